@@ -11,7 +11,7 @@ use skillwhet_files::{Entry, Folder, Kind, Limits, MIB, path};
 use crate::{error_at, run::refuse_links};
 
 /// The run folder's own repository, which is bare.
-pub const OWN: &str = "repo.git";
+const OWN: &str = "repo.git";
 
 pub enum Home {
     /// The user's repository, by its working folder, and the skill's path in it.
@@ -53,6 +53,7 @@ impl Home {
         }
     }
 
+    /// The skill's folder within each commit; empty for the root.
     pub fn skill_path(&self) -> &str {
         match self {
             Self::User { skill, .. } => skill,

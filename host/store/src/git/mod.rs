@@ -5,7 +5,7 @@ mod trees;
 
 use std::path::{Path, PathBuf};
 
-use git2::{Commit, Error, ErrorCode, Repository, Signature};
+use git2::{Commit, Error, ErrorCode, Repository, Signature, Tree};
 use home::Home;
 use refs::Refs;
 pub use revision::skill_at;
@@ -59,23 +59,9 @@ impl GitCheckpoints {
         refs::short(&self.refs.branch)
     }
 
-    /// `best/<skill>/<tag>`
-    pub fn best_tag(&self) -> &str {
-        refs::short(&self.refs.best)
-    }
-
     /// The folder to give to `git -C`.
     pub fn repository(&self) -> PathBuf {
         self.home.path()
-    }
-
-    pub fn is_in_run_folder(&self) -> bool {
-        matches!(self.home, Home::Run(_))
-    }
-
-    /// The skill's folder within each commit; empty for the root.
-    pub fn skill_path(&self) -> &str {
-        self.home.skill_path()
     }
 
     /// Why the user's repository is not used, where that would surprise them.
@@ -99,24 +85,14 @@ impl GitCheckpoints {
         let is_start = parent.is_none();
         let parent = match parent {
             Some(parent) => Some(find_commit(repo, parent)?),
-            None if self.is_in_run_folder() => None,
+            None if matches!(self.home, Home::Run(_)) => None,
             None => head(repo)?,
         };
         let base = parent.as_ref().map(Commit::tree).transpose()?;
-        let mut removed = match trees::subtree(repo, base.as_ref(), self.skill_path()) {
-            Some(folder) => trees::package_paths(repo, &folder)?,
-            None => Vec::new(),
-        };
-        // A file that is on disk but not in the seed was left out of the package, not deleted.
-        let on_disk = self.repository().join(self.skill_path());
-        removed.retain(|path| {
-            let was_deleted = || is_start && on_disk.join(path).symlink_metadata().is_err();
-            skill.files().get(path).is_none()
-                && (self.seed.files().get(path).is_some() || was_deleted())
-        });
+        let removed = self.removed(repo, base.as_ref(), skill, is_start)?;
         let changes: Vec<_> = (removed.iter().map(|path| (path.as_str(), None)))
             .chain(skill.files().iter().map(|(path, file)| (path, Some(file))))
-            .map(|(path, content)| (path::join(self.skill_path(), path), content))
+            .map(|(path, content)| (path::join(self.home.skill_path(), path), content))
             .collect();
         let changes: Vec<_> = changes.iter().map(|(path, new)| (path.as_str(), *new)).collect();
         let tree = repo.find_tree(trees::apply(repo, base.as_ref(), &changes)?)?;
@@ -133,6 +109,28 @@ impl GitCheckpoints {
         };
         self.refs.keep(repo, id)?;
         Ok(id)
+    }
+
+    /// The paths of the package in `base` that `skill` has deleted.
+    fn removed(
+        &self,
+        repo: &Repository,
+        base: Option<&Tree>,
+        skill: &Skill,
+        is_start: bool,
+    ) -> std::result::Result<Vec<String>, Error> {
+        let Some(folder) = trees::subtree(repo, base, self.home.skill_path()) else {
+            return Ok(Vec::new());
+        };
+        let mut paths = trees::package_paths(repo, &folder)?;
+        // A file that is on disk but not in the seed was left out of the package, not deleted.
+        let on_disk = self.repository().join(self.home.skill_path());
+        paths.retain(|path| {
+            let was_deleted = || is_start && on_disk.join(path).symlink_metadata().is_err();
+            skill.files().get(path).is_none()
+                && (self.seed.files().get(path).is_some() || was_deleted())
+        });
+        Ok(paths)
     }
 
     fn explain(&self, error: Error) -> StorageError {

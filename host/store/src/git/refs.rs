@@ -8,7 +8,7 @@ use skillwhet_files::path;
 
 pub struct Refs {
     pub branch: String,
-    pub best: String,
+    best: String,
     /// Each commit of the run has a ref under this, named by its id.
     kept: String,
 }

@@ -91,7 +91,7 @@ fn a_dirty_tree_is_the_starting_point_and_is_left_alone() {
 
     let (git, [start, step]) = train(&skill, &root.path().join("run"));
     assert_eq!(users_files(), before);
-    assert_eq!((git.branch(), git.best_tag()), ("train/pdf/t", "best/pdf/t"));
+    assert_eq!(git.branch(), "train/pdf/t");
     let history = ["best/pdf/t", "train/pdf/t", "train/pdf/t~1", "train/pdf/t~2", "HEAD"];
     assert_eq!(history.map(|name| id(&repo, name)), [&*step, &step, &start, &head, &head]);
     assert_eq!(
@@ -189,7 +189,7 @@ fn an_ignored_skill_gets_the_runs_own_repository() {
     let run = tempdir().unwrap();
     write(run.path(), "repo.git.partial/config.lock", "");
     let (git, _) = train(&root.path().join("local/pdf"), run.path());
-    assert!(git.is_in_run_folder() && users.find_reference(BRANCH).is_err());
+    assert!(git.repository().starts_with(run.path()) && users.find_reference(BRANCH).is_err());
     let own = Repository::open(git.repository()).unwrap();
     assert_eq!(files_at(&own, "HEAD"), ["SKILL.md=new\r\n"]);
 }

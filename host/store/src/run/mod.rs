@@ -1,3 +1,7 @@
+//! A run's folder: making it, opening it, and holding it against other processes.
+
+mod settings;
+
 use std::{
     fs::{File, TryLockError},
     ops::Deref,
@@ -6,31 +10,26 @@ use std::{
     time::Duration,
 };
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use skillwhet_core::{
     Skill, Tree,
-    storage::{Journal, Result, StorageError},
+    storage::{Journal, Result},
 };
 use skillwhet_files::{
-    Folder, MIB,
+    Folder,
     names::{RUN_MARKER, is_litter},
     path,
 };
 
 use crate::{SqliteJournal, error_at, journal};
 
-const FORMAT: u64 = 1;
-const SETTINGS: &str = "run.json";
 const SKILL: &str = "skill";
 const SUITE: &str = "suite";
+const RIVALS: &str = "rivals";
 const IGNORE: &str = ".gitignore";
-
-#[derive(Serialize, Deserialize)]
-struct RunJson<S> {
-    format: u64,
-    settings: S,
-}
 
 /// A run, open for reading. Another process may be running it.
 pub struct RunFolder {
@@ -49,6 +48,14 @@ impl RunFolder {
         seed: &Skill,
         suite_source: &Tree,
     ) -> Result<HeldRun> {
+        let run = Self::prepare(path, seed, suite_source)?;
+        run.write_settings(settings)?;
+        Ok(run)
+    }
+
+    /// Makes a new or empty folder ready for a run. It becomes one with
+    /// [`HeldRun::write_settings`], which comes last, so that a folder with settings is whole.
+    pub fn prepare(path: &Path, seed: &Skill, suite_source: &Tree) -> Result<HeldRun> {
         let folder = Folder::create(path)?;
         leftovers(&folder)?;
         let lock = lock(&folder)?;
@@ -60,10 +67,7 @@ impl RunFolder {
         folder.write_skill(&path::join(SKILL, seed.folder_name()), seed)?;
         folder.write_tree(SUITE, suite_source)?;
         let journal = Arc::new(SqliteJournal::create(&folder, lock, seed)?);
-        let run = HeldRun(Self { folder, journal });
-        // Last, so that a folder with settings is a whole run.
-        run.write_settings(settings)?;
-        Ok(run)
+        Ok(HeldRun(Self { folder, journal }))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -83,8 +87,7 @@ impl RunFolder {
     }
 
     pub fn settings<S: DeserializeOwned>(&self) -> Result<S> {
-        serde_json::from_value(read_settings(&self.folder)?)
-            .map_err(|error| damaged_settings(&self.folder, error))
+        settings::read(&self.folder)
     }
 
     /// The skill that the run began with. It comes from the journal, since copying a run can
@@ -111,9 +114,7 @@ impl RunFolder {
 
 impl HeldRun {
     pub fn write_settings(&self, settings: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string_pretty(&RunJson { format: FORMAT, settings })
-            .map_err(|error| error_at(&self.path().join(SETTINGS), error))?;
-        self.write_file(SETTINGS, (json + "\n").as_bytes())
+        settings::write(&self.folder, settings)
     }
 
     /// Replaces a file of the run, such as `results.tsv`, whole or not at all.
@@ -133,7 +134,7 @@ impl Deref for HeldRun {
 /// What a creation that was cut short left in the folder. Anything else there is refused.
 fn leftovers(folder: &Folder) -> Result<Vec<String>> {
     let refuse = |problem: &str| Err(error_at(folder.path(), problem));
-    if folder.has(SETTINGS) && folder.has(journal::FILE) {
+    if folder.has(settings::FILE) && folder.has(journal::FILE) {
         return refuse(
             "this folder already holds a run; continue it with `skillwhet resume`, \
              or choose another `--run-dir`",
@@ -142,7 +143,7 @@ fn leftovers(folder: &Folder) -> Result<Vec<String>> {
     let mut names = folder.names("")?;
     names.retain(|name| name != RUN_MARKER && !is_litter(name));
     let is_ours = |name: &String| {
-        [IGNORE, SKILL, SUITE].contains(&name.as_str())
+        [IGNORE, SKILL, SUITE, RIVALS].contains(&name.as_str())
             || name.starts_with(journal::FILE)
             || name.ends_with(".partial")
     };
@@ -158,7 +159,7 @@ fn leftovers(folder: &Folder) -> Result<Vec<String>> {
 
 fn open_run(path: &Path) -> Result<Folder> {
     let folder = Folder::open(path)?;
-    if !folder.has(SETTINGS) {
+    if !folder.has(settings::FILE) {
         let problem = if folder.has(RUN_MARKER) {
             "this run was stopped before it had started, or has lost its run.json; \
              give the command that made it again"
@@ -167,7 +168,7 @@ fn open_run(path: &Path) -> Result<Folder> {
         };
         return Err(error_at(path, problem));
     }
-    read_settings(&folder)?;
+    settings::read::<IgnoredAny>(&folder)?;
     refuse_links(&folder, &[RUN_MARKER, SUITE])?;
     Ok(folder)
 }
@@ -185,26 +186,6 @@ pub(crate) fn refuse_links(folder: &Folder, names: &[&str]) -> Result<()> {
         )),
         None => Ok(()),
     }
-}
-
-fn read_settings(folder: &Folder) -> Result<Value> {
-    let file = folder.read_file(SETTINGS, 16 * MIB)?;
-    let text = skillwhet_files::decode(file.bytes()).map_err(|e| damaged_settings(folder, e))?;
-    let RunJson::<Option<Value>> { format, settings } =
-        serde_json::from_str(&text).map_err(|error| damaged_settings(folder, error))?;
-    if format > FORMAT {
-        let problem = format!(
-            "this run has format {format}, and this skillwhet reads up to {FORMAT}; \
-             upgrade skillwhet"
-        );
-        return Err(error_at(folder.path(), problem));
-    }
-    Ok(settings.unwrap_or_default())
-}
-
-fn damaged_settings(folder: &Folder, error: impl std::fmt::Display) -> StorageError {
-    let problem = format!("these are not a run's settings ({error}); restore the file");
-    error_at(&folder.path().join(SETTINGS), problem)
 }
 
 /// The system drops this lock when the process ends, however it ends.
