@@ -102,7 +102,7 @@ impl World {
 
 impl Language {
     /// The file that holds the plugin's own code.
-    pub fn source(self) -> &'static str {
+    pub(crate) fn source(self) -> &'static str {
         match self {
             Self::Rust => "src/lib.rs",
             Self::Python => "plugin.py",

@@ -96,7 +96,7 @@ impl Project {
     }
 
     /// Whether the main source was saved after the last build.
-    pub fn is_stale(&self) -> bool {
+    pub(crate) fn is_stale(&self) -> bool {
         let saved = |path| fs::metadata(path).and_then(|file| file.modified()).ok();
         saved(self.source()) > saved(self.component())
     }

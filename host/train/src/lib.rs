@@ -19,6 +19,7 @@ mod training;
 
 pub use budget::Budget;
 pub use comparison::{Comparison, Scale};
+pub use editor::reply::parse as parse_reply;
 pub use gate::TooFewTasks;
 pub use settings::{EditorSettings, GateSettings, Settings};
 pub use training::{Training, Watcher};

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, Reply, Server, world};
 
 fn with_plugin(name: &str) -> Project {
     let project = Project::new();
@@ -78,4 +78,19 @@ fn a_run_gives_cases_to_each_kind() {
     let train = test(scorer).exits(0).says("ok    train ").says("hard false");
     assert!(!train.stdout.contains("ok    val ") && !train.stdout.contains("hard true"));
     test(&format!("{scorer} --held-out")).exits(0).says("ok    val ");
+}
+
+#[test]
+fn a_stored_reply_is_read_as_the_run_read_it() {
+    let server = Server::start(|call| match call.model() {
+        "editor" => Reply::text(json!({"edits": [
+            {"op": "shuffle"},
+            {"op": "append", "content": "- Add a banana.", "fixes": 7},
+        ]})),
+        _ => world::target(call),
+    });
+    let project = world::project().served_by(&server);
+    project.copy("tests/plugins/banana-validator.wasm", "validator.wasm");
+    project.run(&format!("{} --max-calls 80", world::TRAIN)).exits(0);
+    project.run("plugin test --run run validator.wasm").exits(0).says("1 objection");
 }

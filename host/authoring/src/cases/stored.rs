@@ -6,11 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::{Deserializer, Map, Value};
+use serde_json::{Map, Value};
 use skillwhet_core::{
     Digest, Ending, Receipt, Rollout, Scoring, Skill, Split, Suite, Task,
-    edit::Edit,
     plugin::TrainText,
     storage::{Attempt, Journal},
 };
@@ -18,6 +16,7 @@ use skillwhet_sandbox::Kind;
 use skillwhet_train::{
     EditorSettings,
     history::{History, Step},
+    parse_reply,
 };
 
 use super::{Case, Input, proposal};
@@ -101,17 +100,9 @@ impl Stored<'_> {
 
     /// Each edit of the editor's reply that fits the draft which the editor was shown.
     fn edits(&self, history: &History, step: &Step, train: &Arc<TrainText>) -> Result<Vec<Case>> {
-        #[derive(Deserialize)]
-        struct Reply {
-            edits: Vec<Edit>,
-        }
-
         let chat = step.chats.last().map(|key| self.journal.chat(*key)).transpose()?.flatten();
         let text = chat.map(|chat| chat.reply.text).unwrap_or_default();
-        let read = |(at, _)| Deserializer::from_str(&text[at..]).into_iter::<Reply>().next()?.ok();
-        let Some(Reply { edits }) = text.match_indices('{').find_map(read) else {
-            return Ok(Vec::new());
-        };
+        let edits = parse_reply(&text).map(|reply| reply.edits).unwrap_or_default();
 
         let receipt = |index: &usize| {
             let seen = &history.observations[*index];
@@ -121,7 +112,7 @@ impl Stored<'_> {
         };
         let receipts: Arc<[_]> = step.receipts.iter().map(receipt).collect::<Result<_>>()?;
         let draft = history.skill(self.journal, step.drafts.before)?;
-        let cases = edits.into_iter().filter_map(|edit| {
+        let cases = edits.into_iter().flatten().filter_map(|edit| {
             let name = format!("step {}, {edit}", step.number);
             let input = proposal(edit, &self.seed, &draft, receipts.clone(), train.clone());
             Some(case(name, input.ok()?))

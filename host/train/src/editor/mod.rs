@@ -1,7 +1,7 @@
 //! One step: receipts in, checked edits out.
 
 mod receipts;
-mod reply;
+pub mod reply;
 mod request;
 mod review;
 
