@@ -4,9 +4,11 @@
 mod agents;
 mod analysis;
 mod authoring;
+mod compatibility;
 mod evaluating;
 mod reporting;
 mod scorers;
+mod soak;
 mod suites;
 mod support;
 mod training;

@@ -5,4 +5,4 @@ mod server;
 pub mod world;
 
 pub use project::{Output, Project, checkout};
-pub use server::{Call, Reply, Server};
+pub use server::{Call, Delivery, Reply, Server};

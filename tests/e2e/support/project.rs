@@ -4,6 +4,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use git2::{IndexAddOption, Oid, Repository, Signature};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -28,7 +29,11 @@ pub struct Output {
 
 impl Project {
     pub fn new() -> Self {
-        let root = TempDir::new().unwrap();
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(folder: &Path) -> Self {
+        let root = TempDir::new_in(folder).unwrap();
         for folder in ["project", "home"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
@@ -70,6 +75,21 @@ impl Project {
 
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// Commits everything, first making the project a repository if it is none.
+    pub fn commit_all(&self) -> (Repository, Oid) {
+        let root = self.path("");
+        let repository = Repository::open(&root).or_else(|_| Repository::init(&root)).unwrap();
+        let head = {
+            let mut index = repository.index().unwrap();
+            index.add_all(["*"], IndexAddOption::DEFAULT, None).unwrap();
+            index.write().unwrap();
+            let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
+            let author = Signature::now("test", "test@localhost").unwrap();
+            repository.commit(Some("HEAD"), &author, &author, "Begin", &tree, &[]).unwrap()
+        };
+        (repository, head)
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {

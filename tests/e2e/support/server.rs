@@ -31,9 +31,19 @@ pub struct Reply {
     pub body: Vec<u8>,
 }
 
+pub enum Delivery {
+    Whole(Reply),
+    /// The connection closes after this percentage of the reply's bytes.
+    Cut(Reply, usize),
+}
+
 impl Server {
     /// `answer` runs on a thread for each connection, so it may sleep.
     pub fn start(answer: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
+        Self::unreliable(move |call| Delivery::Whole(answer(call)))
+    }
+
+    pub fn unreliable(answer: impl Fn(&Call) -> Delivery + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
@@ -58,7 +68,7 @@ impl Server {
 fn serve(
     stream: TcpStream,
     calls: &Mutex<Vec<Call>>,
-    answer: &dyn Fn(&Call) -> Reply,
+    answer: &dyn Fn(&Call) -> Delivery,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut stream = BufReader::new(stream);
@@ -81,10 +91,13 @@ fn serve(
             calls.push(call.clone());
             call
         };
-        let Reply { status, headers, body } = answer(&call);
-        let head =
-            format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
-        stream.get_mut().write_all(&[head.as_bytes(), &body].concat())?;
+        match answer(&call) {
+            Delivery::Whole(reply) => stream.get_mut().write_all(&reply.bytes())?,
+            Delivery::Cut(reply, percent) => {
+                let bytes = reply.bytes();
+                return stream.get_mut().write_all(&bytes[..bytes.len() * percent / 100]);
+            }
+        }
     }
     Ok(())
 }
@@ -141,5 +154,12 @@ impl Reply {
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers += &format!("{name}: {value}\r\n");
         self
+    }
+
+    fn bytes(self) -> Vec<u8> {
+        let Self { status, headers, body } = self;
+        let head =
+            format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
+        [head.as_bytes(), &body].concat()
     }
 }

@@ -20,9 +20,12 @@ pub fn task(split: &str, number: usize) -> Value {
     json!({"id": format!("{split}-{number}"), "prompt": prompt, "scoring": {"mode": "checklist", "required": [code]}})
 }
 
-/// The skill in `parcels`, and 16 train, 12 val and 8 test tasks in `suite`.
 pub fn project() -> Project {
-    let project = Project::new();
+    furnish(Project::new())
+}
+
+/// Writes the skill in `parcels`, and 16 train, 12 val and 8 test tasks in `suite`.
+pub fn furnish(project: Project) -> Project {
     project.write("parcels/SKILL.md", SKILL);
     for (split, size) in [("train", 16), ("val", 12), ("test", 8)] {
         project.write_tasks(
