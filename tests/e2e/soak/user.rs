@@ -21,6 +21,7 @@ use super::{
 };
 use crate::support::{Output, Project, world};
 
+const GIT: &str = "../git";
 const RESUME: &str = "resume run";
 
 pub struct User<'a> {
@@ -51,7 +52,7 @@ impl<'a> User<'a> {
         let project = world::furnish(Project::within(folder.path())).served_by(&model.server);
         let git_disk = schedule.in_repository.then(|| {
             // Linked to, since git does not look for a `.git` folder on another disk.
-            let git = project.path("../git");
+            let git = project.path(GIT);
             let disk = Disk::mount(&git);
             let mut options = RepositoryInitOptions::new();
             options.workdir_path(&project.path("")).unwrap();
@@ -68,7 +69,7 @@ impl<'a> User<'a> {
     }
 
     pub fn repository(&self) -> PathBuf {
-        self.project.path(if self.schedule.in_repository { "../git/.git" } else { "run/repo.git" })
+        self.project.path(if self.schedule.in_repository { GIT } else { "run/repo.git" })
     }
 
     /// Sees the run through, with one blow for each sitting while they last.
