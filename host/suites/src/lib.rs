@@ -26,7 +26,7 @@ pub use check::{Likeness, look_alikes};
 pub use error::SuiteError;
 pub use formats::task_files_in;
 pub use native::absent_splits;
-pub use origin::UserCommands;
+pub use origin::{FILE as ORIGIN_FILE, UserCommands};
 use skillwhet_core::Suite;
 use skillwhet_files::{Limits, MIB};
 pub use split::split_for_training;

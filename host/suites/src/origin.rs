@@ -9,7 +9,7 @@ use crate::{
     source::Source,
 };
 
-const FILE: &str = "skillwhet-suite.json";
+pub const FILE: &str = "skillwhet-suite.json";
 const VERSION: u32 = 1;
 
 /// The commands for an eval set's `tests` and `compiles`, with `{file}` for the path.

@@ -8,10 +8,11 @@ use anyhow::Result;
 use serde::Serialize;
 use skillwhet_authoring::Rubric;
 use skillwhet_core::{
-    Digest, Scoring, Split, Suite, Task,
+    Digest, File, Scoring, Split, Suite, Task,
     text::{count, one_line},
 };
 use skillwhet_sandbox::{Kind, Scorers};
+use skillwhet_suites::ORIGIN_FILE;
 
 use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
 
@@ -70,7 +71,7 @@ pub async fn run(Args { path, suite }: Args, terminal: &Terminal) -> Result<Exit
         tasks: tally(suite.tasks().map(|task| task.split)),
         modes: tally(suite.tasks().flat_map(|task| modes(task))),
         plugins: plugins.collect(),
-        held_out_files: suite.source.iter().count() - files.len(),
+        held_out_files: authored(&suite).count() - files.len(),
         files,
         capabilities: tally(
             suite.tasks().flat_map(|it| scorers.capabilities(it)).map(|it| it.name()),
@@ -99,6 +100,11 @@ fn commands_in(scoring: &Scoring) -> Vec<String> {
     }
 }
 
+/// The suite's files, without skillwhet's own record of how they were read.
+fn authored(suite: &Suite) -> impl Iterator<Item = (&str, &File)> {
+    suite.source.iter().filter(|(path, _)| *path != ORIGIN_FILE)
+}
+
 /// The size of each file that is not held-out tasks' alone.
 fn open_files(suite: &Suite) -> BTreeMap<String, usize> {
     // A judged task's `reference` is in none of its trees, but in its fields.
@@ -119,7 +125,7 @@ fn open_files(suite: &Suite) -> BTreeMap<String, usize> {
     let train = used(suite.train.iter().map(|task| &***task));
     let held_out = used(suite.held_out().map(|task| &***task));
     let plugins = HashSet::<Digest>::from_iter(suite.plugins.values().map(|file| file.digest()));
-    let open = suite.source.iter().filter(|(path, file)| {
+    let open = authored(suite).filter(|(path, file)| {
         let is_setting = !path.contains('/') && !held_out.contains(&file.digest());
         let is_shared = train.contains(&file.digest()) && !hidden.contains(path);
         is_setting || is_shared || plugins.contains(&file.digest())
