@@ -1,6 +1,7 @@
 //! `compare` and `ablate`, and training one instruction at a time.
 
 mod ablate;
+mod caps;
 mod compare;
 mod steps;
 

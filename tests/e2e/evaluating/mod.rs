@@ -1,9 +1,10 @@
-//! `eval`, `lint` and `completions`.
+//! `eval`, `lint`, `suite` and `completions`.
 
 mod junit;
 mod lint;
 mod scoring;
 mod stored;
+mod suite;
 mod tutorial;
 
 use crate::support::{Project, Server, world};

@@ -1,3 +1,5 @@
+//! `ablate`: what each part of a skill is worth, and a shorter skill if asked.
+
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -10,27 +12,28 @@ use skillwhet_train::{
     analysis::{Ablator, Grain},
 };
 
-use super::{eval::Selection, record_result};
+use super::eval::Selection;
 use crate::{
     exit::Exit,
-    flags::{self, InputFlags, JudgeFlags, RoleFlags, SpendFlags, TargetFlags},
-    output::{Terminal, ablation::AblationSummary},
-    run::{Job, Open, Roles, Session},
+    flags::{self, InputFlags, MeasureFlags},
+    output::{Terminal, ablation::AblationSummary, unfinished::Unfinished},
+    run::{Job, Open, Session, record_result},
 };
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "skillwhet ablate --skill <DIR> --suite <SUITE> --target <MODEL> [OPTIONS]"
+)]
 pub struct Args {
     #[command(flatten)]
     inputs: InputFlags,
-    /// What to take out: line or section
+    /// What to take out: `line` or `section`
     #[arg(long, value_name = "PART", value_parser = grain, default_value = "line")]
     by: Grain,
-    #[command(flatten)]
-    selection: Selection,
-    /// How many sets of five rollouts to make of each task
+    /// How many sets of five rollouts to make of each task; more narrow the intervals
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
     passes: u32,
-    /// The score to measure: hard, soft or mixed
+    /// The score to measure: `hard`, `soft` or `mixed`
     #[arg(long, value_parser = flags::metric, default_value = "mixed")]
     metric: Metric,
     /// Measure on train, then try the skill without its idle parts on val; `export` writes it
@@ -40,11 +43,9 @@ pub struct Args {
     #[arg(long, value_name = "X", value_parser = flags::share, default_value_t = 0.05)]
     margin: f64,
     #[command(flatten)]
-    target: TargetFlags,
+    selection: Selection,
     #[command(flatten)]
-    judge: JudgeFlags,
-    #[command(flatten)]
-    spend: SpendFlags,
+    measure: MeasureFlags,
 }
 
 fn grain(text: &str) -> Result<Grain, &'static str> {
@@ -66,18 +67,8 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let Args { by, selection, passes, metric, .. } = args;
     let job =
         AblateJob { by, selection, passes, metric, shorten: args.shorten.then_some(args.margin) };
-    let roles = Roles {
-        target: args.target.into(),
-        editor: RoleFlags::default(),
-        judge: args.judge.into(),
-    };
-    let session = Session::new(
-        args.inputs.read().await?,
-        &roles,
-        args.spend,
-        Job::Ablate(job.clone()),
-        u64::MAX,
-    )?;
+    let session =
+        Session::measuring(args.inputs.read().await?, args.measure, Job::Ablate(job.clone()))?;
     carry_out(session, job, terminal).await
 }
 
@@ -130,7 +121,13 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
         }
         Ok::<_, Stop>(ablation)
     };
-    let ablation = terminal.follow(&runner, (to_measure + to_prove) as u64, ablate).await?;
+    let ablation = terminal.follow(&runner, (to_measure + to_prove) as u64, ablate).await;
+    if let Err(stop @ Stop::Spent(_)) = &ablation {
+        let summary = Unfinished::new(stop, &run, &session.plan)?;
+        terminal.result(&summary, &summary);
+        return Ok(Exit::Done);
+    }
+    let ablation = ablation?;
     record_result(&run, &ablation)?;
     let summary = AblationSummary::new(&run, &session.plan, &job, ablation)?;
     terminal.result(&summary, &summary);

@@ -10,8 +10,7 @@ use skillwhet_core::{
 };
 use skillwhet_train::leak::HeldOutText;
 
-use super::training_run;
-use crate::{exit::Exit, output::Terminal};
+use crate::{exit::Exit, output::Terminal, run::training_run};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{Cli, exit::Exit, output::Terminal};
 
 #[derive(clap::Args)]
-#[command(after_help = "To load it in bash: source <(skillwhet completions bash)")]
+#[command(after_help = "To load it in bash: `source <(skillwhet completions bash)`")]
 pub struct Args {
     /// The shell to write the script for
     #[arg(ignore_case = true)]

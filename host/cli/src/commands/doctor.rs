@@ -12,7 +12,7 @@ use skillwhet_runner::Stop;
 
 use crate::{
     exit::Exit,
-    flags::{self, EditorFlags, GrantFlags, InputFlags, JudgeFlags, TargetFlags},
+    flags::{self, GrantFlags, InputFlags, ModelFlags},
     output::Terminal,
     run::{Access, Cast, Grants, Roles, Route, check_tools, confine, hidden},
 };
@@ -21,6 +21,7 @@ const PROMPT: &str = "Reply with one word: ready";
 const SKILL: &str = "---\nname: doctor\ndescription: Never use this.\n---\n\nAnswer briefly.\n";
 
 #[derive(clap::Args)]
+#[command(after_help = "With no model, it lists the agents that are installed, and their logins.")]
 pub struct Args {
     #[command(flatten)]
     inputs: InputFlags,
@@ -34,18 +35,13 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    editor: EditorFlags,
-    #[command(flatten)]
-    judge: JudgeFlags,
+    models: ModelFlags,
     #[command(flatten)]
     grants: GrantFlags,
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let roles =
-        Roles { target: args.target.into(), editor: args.editor.into(), judge: args.judge.into() };
+    let roles = Roles::from(args.models);
     let cast = Cast::default().with(&roles)?;
     let (suite, suite_path) = match args.inputs.suite.suite {
         Some(_) => Some(args.inputs.suite.read().await?).unzip(),

@@ -7,25 +7,23 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use skillwhet_core::{File, Skill, Tree};
 use skillwhet_files::{Folder, SKILL_LIMITS, names::is_never_packaged, skill_folder};
-
 use skillwhet_store::RunFolder;
 use skillwhet_train::{analysis::Ablation, history::History};
 
-use super::{eval::last_result, stored_skill};
 use crate::{
     exit::Exit,
     output::Terminal,
-    run::{Job, Plan},
+    run::{Job, Plan, last_result, stored_skill},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The run's folder
     run: PathBuf,
-    /// A .md path gets SKILL.md alone, and a folder the whole package
+    /// Where to write: a .md path gets SKILL.md alone, and a folder the whole package
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// Write the latest draft, which is not proven
+    /// Write the latest draft instead, which is not proven
     #[arg(long)]
     draft: bool,
     /// Write over files that were changed outside the run

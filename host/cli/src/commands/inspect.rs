@@ -8,13 +8,13 @@ use skillwhet_core::{
 };
 use skillwhet_train::history::{Application, Gate};
 
-use super::training_run;
 use crate::{
     exit::Exit,
     output::{
         Terminal,
         steps::{EditRow, StepRow, gate_line},
     },
+    run::training_run,
 };
 
 #[derive(clap::Args)]

@@ -17,56 +17,47 @@ mod status;
 mod suite;
 mod train;
 
-use std::{io, path::Path};
+use std::io;
 
 pub use ablate::AblateJob;
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 pub use compare::CompareJob;
-pub use eval::{EvalJob, last_result};
-use serde::Serialize;
-use skillwhet_core::{Digest, Skill, storage::Journal};
-use skillwhet_runner::Stop;
-use skillwhet_store::RunFolder;
-use skillwhet_train::history::History;
+pub use eval::EvalJob;
 pub use train::TrainJob;
 
-use crate::{
-    exit::Exit,
-    output::Terminal,
-    plugins,
-    run::{Job, Plan},
-};
+use crate::{exit::Exit, output::Terminal, plugins};
 
 #[derive(clap::Subcommand)]
+#[command(after_long_help = include_str!("help.txt"))]
 pub enum Command {
-    /// Improve a skill by small edits, keeping only what held-out tasks prove
-    Train(Box<train::Args>),
-    /// Continue a stopped run, or extend a finished one with a higher --max-calls
-    Resume(Box<resume::Args>),
-    /// Show a run's steps, result and spend
-    Status(status::Args),
-    /// Show one step's edits, diff, evidence and verdict
-    Inspect(inspect::Args),
-    /// Write out a run's best proven skill
-    Export(export::Args),
-    /// Check every stored editor request for held-out text
-    Audit(audit::Args),
-    /// Score a skill, with its spread
+    /// Write skillwhet.toml for a skill, and a starter suite if it has none
+    Init(Box<init::Args>),
+    /// Try the set-up with one cheap call to each model, and say who is billed
+    Doctor(Box<doctor::Args>),
+    /// Check skills against the lint rules
+    Lint(Box<lint::Args>),
+    /// Check, inspect and pack suites
+    Suite(Box<suite::Args>),
+    /// Score a skill on a suite's tasks
     Eval(Box<eval::Args>),
     /// Say whether a skill is better or worse than another
     Compare(Box<compare::Args>),
     /// Measure what each line or section of a skill is worth
     Ablate(Box<ablate::Args>),
-    /// Check skills against the lint rules
-    Lint(Box<lint::Args>),
+    /// Improve a skill by small edits, keeping only what held-out tasks prove
+    Train(Box<train::Args>),
+    /// Continue a stopped run, or extend a finished one with a higher cap
+    Resume(Box<resume::Args>),
+    /// Show a run's steps, result and spend
+    Status(status::Args),
+    /// Show one training step's edits, diff, evidence and verdict
+    Inspect(inspect::Args),
     /// Write one self-contained HTML page about a run
     Report(Box<report::Args>),
-    /// Set up a config file and a starter suite for a skill
-    Init(Box<init::Args>),
-    /// Try the exact set-up with one cheap call, and say what will be billed
-    Doctor(Box<doctor::Args>),
-    /// Check, inspect and pack suites
-    Suite(Box<suite::Args>),
+    /// Write out a run's best proven skill
+    Export(export::Args),
+    /// Check every stored editor request for held-out text
+    Audit(audit::Args),
     /// Write, build, test and inspect plugins
     Plugin(Box<plugin::Args>),
     /// Print a completion script for a shell
@@ -100,34 +91,4 @@ impl Command {
             }
         }
     }
-}
-
-/// Opens a training run for reading.
-fn training_run(path: &Path) -> Result<(RunFolder, Plan, History)> {
-    let run = RunFolder::open(path)?;
-    let plan: Plan = run.settings()?;
-    let Job::Train(_) = plan.job else {
-        bail!(
-            "{}: this run did not train a skill; give the run folder of a `train`",
-            path.display()
-        );
-    };
-    let history = History::read(&**run.journal(), run.seed()?)?;
-    Ok((run, plan, history))
-}
-
-/// Journals the result of a run that is no training run.
-fn record_result(run: &RunFolder, result: &impl Serialize) -> Result<()> {
-    Ok(run.journal().record_decision(&serde_json::to_string(result)?).map_err(Stop::from)?)
-}
-
-/// A skill that a run's settings or result name.
-pub fn stored_skill(run: &RunFolder, tree: Digest) -> Result<Skill> {
-    let lost = || {
-        format!(
-            "{}: the run was stopped before it had stored its skills; start it again",
-            run.path().display()
-        )
-    };
-    Ok(Skill::new(run.seed()?.folder_name(), run.journal().tree(tree)?.with_context(lost)?)?)
 }

@@ -26,17 +26,19 @@ pub struct Args {
 enum Action {
     /// Write a working plugin to start from, with its SDK and cases
     New {
+        /// The folder to write it in, which gives it its name
         #[arg(value_name = "DIR", default_value = ".")]
         folder: PathBuf,
-        /// rust, python, js or c
+        /// The language: `rust`, `python`, `js` or `c`
         #[arg(long, value_name = "LANGUAGE")]
         lang: Language,
-        /// scorer, lint-rule or edit-validator
+        /// The kind of plugin: `scorer`, `lint-rule` or `edit-validator`
         #[arg(long, value_name = "KIND", default_value = "scorer")]
         kind: World,
     },
-    /// Compile a plugin's folder to one component. This runs its code outside the sandbox
+    /// Compile a plugin's folder to one component, which runs its code outside the sandbox
     Build {
+        /// The plugin's folder
         #[arg(value_name = "DIR", default_value = ".")]
         folder: PathBuf,
     },
@@ -55,16 +57,16 @@ struct TestArgs {
     /// A plugin's folder, a .wasm file or a rubric.py
     #[arg(value_name = "PLUGIN", default_value = ".")]
     plugin: PathBuf,
-    /// [default: cases.jsonl beside the plugin]
+    /// The cases, one JSON object a line [default: cases.jsonl beside the plugin]
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
     /// Use this run's train rollouts (for a scorer), drafts (lint rule) or edits (edit validator)
     #[arg(long, value_name = "RUN", conflicts_with = "cases")]
     run: Option<PathBuf>,
-    /// Use the run's val and test rollouts too
+    /// With --run: use its val and test rollouts too
     #[arg(long, requires = "run")]
     held_out: bool,
-    /// Hand the scorer this object instead of the scoring of each of the run's tasks
+    /// With --run: hand the scorer this object instead of each task's `scoring`
     #[arg(long, value_name = "JSON", requires = "run")]
     scoring: Option<Map<String, Value>>,
 }

@@ -5,29 +5,24 @@ use anyhow::Result;
 use super::{ablate, compare, eval, train};
 use crate::{
     exit::Exit,
-    flags::{CapFlags, EditorFlags, JudgeFlags, TargetFlags},
+    flags::{CapFlags, ModelFlags},
     output::Terminal,
-    run::{Job, Roles, Session},
+    run::{Job, Session},
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "A cap or a model that you leave out stays as the run had it.")]
 pub struct Args {
     /// The run's folder
     run: PathBuf,
     #[command(flatten)]
+    models: ModelFlags,
+    #[command(flatten)]
     caps: CapFlags,
-    #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    editor: EditorFlags,
-    #[command(flatten)]
-    judge: JudgeFlags,
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let roles =
-        Roles { target: args.target.into(), editor: args.editor.into(), judge: args.judge.into() };
-    let session = Session::resume(&args.run, roles, &args.caps)?;
+    let session = Session::resume(&args.run, args.models.into(), &args.caps)?;
     match session.plan.job.clone() {
         Job::Train(job) => train::carry_out(session, job, terminal).await,
         Job::Compare(job) => compare::carry_out(session, job, terminal).await,

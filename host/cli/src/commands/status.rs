@@ -13,7 +13,7 @@ use crate::{
         Spent, Terminal, ablation::AblationSummary, comparison::CompareSummary,
         training::TrainingSummary,
     },
-    run::{Job, Plan},
+    run::{Job, Plan, last_result},
 };
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ fn show<R: DeserializeOwned, S: Serialize + Display>(
     terminal: &Terminal,
     summary: impl Fn(R) -> Result<S>,
 ) -> Result<()> {
-    match eval::last_result(run)?.map(summary).transpose()? {
+    match last_result(run)?.map(summary).transpose()? {
         Some(summary) => terminal.result(&summary, &summary),
         None => {
             let (state, spend) =

@@ -28,7 +28,7 @@ pub struct GrantFlags {
     /// Let agents and commands read this, such as a virtualenv; may be repeated
     #[arg(long, value_name = "PATH")]
     pub allow_read: Vec<PathBuf>,
-    /// Show this in each workspace, read-only, or copy it to ~/PLACE; may be repeated
+    /// Link this into each workspace, read-only; with `:~/PLACE`, copy it into each private HOME; may be repeated
     #[arg(long, value_name = "SOURCE[:PLACE]")]
     pub mount: Vec<Mount>,
     /// Pass this variable to agents and commands; may be repeated
@@ -37,7 +37,7 @@ pub struct GrantFlags {
     /// Let a packed suite, or another's run, steer an agent that has your login and a network
     #[arg(long)]
     pub trust_suite: bool,
-    /// Keep these grants, in place of any earlier ones, for as long as the suite is unchanged
+    /// Keep these grants for this suite until it changes, in place of any earlier ones
     #[arg(long)]
     pub remember_grants: bool,
     /// Let agents and commands read and change all that you can, the answers included

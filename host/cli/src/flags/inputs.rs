@@ -6,16 +6,18 @@ use skillwhet_suites::{UserCommands, pack};
 
 use crate::home;
 
+const HEADING: &str = "Inputs";
+
 #[derive(clap::Args)]
 pub struct SuiteFlags {
-    /// A suite's folder, a CSV or JSON file of tasks, a pack, or a pack's URL#sha256=DIGEST
-    #[arg(long, value_name = "SUITE")]
+    /// The tasks: a suite's folder, a CSV, TSV, JSON or JSONL file, a pack, or a pack's `URL#sha256=DIGEST`
+    #[arg(long, value_name = "SUITE", help_heading = HEADING)]
     pub suite: Option<PathBuf>,
-    /// Runs each file in an eval set's `tests`, as in 'npx jest {file}'
-    #[arg(long, value_name = "COMMAND", hide_short_help = true)]
+    /// Runs each file in an eval set's `tests`, such as `npx jest {file}`
+    #[arg(long, value_name = "COMMAND", help_heading = HEADING, hide_short_help = true)]
     test_command: Option<String>,
-    /// Builds each file in an eval set's `compiles`, as in 'npx tsc --noEmit {file}'
-    #[arg(long, value_name = "COMMAND", hide_short_help = true)]
+    /// Builds each file in an eval set's `compiles`, such as `npx tsc --noEmit {file}`
+    #[arg(long, value_name = "COMMAND", help_heading = HEADING, hide_short_help = true)]
     compile_command: Option<String>,
 }
 
@@ -53,7 +55,7 @@ impl SuiteFlags {
 #[derive(clap::Args)]
 pub struct InputFlags {
     /// The skill's folder, or its SKILL.md
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
     pub skill: Option<PathBuf>,
     #[command(flatten)]
     pub suite: SuiteFlags,

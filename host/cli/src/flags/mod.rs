@@ -8,11 +8,24 @@ mod spending;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use clap::{builder::TypedValueParser, value_parser};
 pub use grants::GrantFlags;
 pub use inputs::{InputFlags, Inputs, SuiteFlags};
-pub use models::{EditorFlags, JudgeFlags, OfferFlags, RoleFlags, TargetFlags};
+use models::{JudgeFlags, TargetFlags};
+pub use models::{ModelFlags, OfferFlags, RoleFlags};
 use skillwhet_models::ModelSpec;
-pub use spending::{CapFlags, SpendFlags, duration};
+pub use spending::{CapFlags, MAX_JOBS, SpendFlags, duration};
+
+/// For a command that rolls a skill out and scores it, but has no editor.
+#[derive(clap::Args)]
+pub struct MeasureFlags {
+    #[command(flatten)]
+    pub target: TargetFlags,
+    #[command(flatten)]
+    pub judge: JudgeFlags,
+    #[command(flatten)]
+    pub spend: SpendFlags,
+}
 
 /// Whether a flag's value grants something, or says where prompts and keys go.
 pub fn needs_trust(flag: &str, value: &str) -> bool {
@@ -35,6 +48,10 @@ pub fn read_text(path: &Path) -> Result<String> {
         Ok(skillwhet_files::decode(&std::fs::read(path)?)?)
     };
     read().with_context(|| path.display().to_string())
+}
+
+pub fn repeats() -> impl TypedValueParser<Value = u32> {
+    value_parser!(u32).range(1..=1000)
 }
 
 pub fn share(text: &str) -> Result<f64, String> {

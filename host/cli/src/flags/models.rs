@@ -20,28 +20,28 @@ pub struct OfferFlags {
     /// Load the skill for the target, which takes triggering out of the measurement
     #[arg(long = "force-skill")]
     pub force: bool,
-    /// Another skill to install beside it; may be repeated
+    /// Offer the target this other skill too; may be repeated
     #[arg(long = "rival", value_name = "DIR")]
     pub rivals: Vec<PathBuf>,
 }
 
 macro_rules! role_flags {
-    ($name:ident, $role:literal, $help:literal $(, $offer:ident)?) => {
-        #[derive(clap::Args)]
-        #[command(next_help_heading = "Models")]
+    ($name:ident, $heading:literal, $role:literal, $help:literal $(, $offer:ident)?) => {
+        #[derive(Clone, clap::Args)]
+        #[command(next_help_heading = $heading)]
         pub struct $name {
             #[arg(id = $role, long = $role, value_name = "MODEL", help = $help)]
             model: Option<ModelSpec>,
-            /// Its endpoint, instead of OPENAI_BASE_URL or ANTHROPIC_BASE_URL
+            /// Its endpoint, instead of the one in a variable such as OPENAI_BASE_URL
             #[arg(id = concat!($role, "-url"), long = concat!($role, "-url"), value_name = "URL", hide_short_help = true)]
             url: Option<String>,
-            /// The variable that holds its key, instead of OPENAI_API_KEY or ANTHROPIC_API_KEY
+            /// The variable that holds its key, instead of one such as OPENAI_API_KEY
             #[arg(id = concat!($role, "-key-var"), long = concat!($role, "-key-var"), value_name = "NAME", hide_short_help = true)]
             key_var: Option<String>,
-            /// A field for its requests, such as temperature=0; may be repeated
-            #[arg(id = concat!($role, "-param"), long = concat!($role, "-param"), value_name = "KEY=JSON", value_parser = param, hide_short_help = true)]
+            /// A field for its requests, such as `temperature=0`; may be repeated
+            #[arg(id = concat!($role, "-param"), long = concat!($role, "-param"), value_name = "KEY=VALUE", value_parser = param, hide_short_help = true)]
             params: Vec<(String, Value)>,
-            /// Its dollars per million input and output tokens
+            /// Its US dollars per million input and output tokens, such as `3,15`
             #[arg(id = concat!($role, "-price"), long = concat!($role, "-price"), value_name = "IN,OUT", hide_short_help = true)]
             price: Option<Price>,
             $(#[command(flatten)] $offer: OfferFlags,)?
@@ -59,13 +59,35 @@ macro_rules! role_flags {
 
 role_flags!(
     TargetFlags,
+    "Target",
     "target",
-    "The model that does the tasks: claude, codex, gemini or opencode, each with an optional \
-     :NAME; openai:NAME, anthropic:NAME, cmd:COMMAND or sim",
+    "The model that does the tasks: `openai:NAME` or `anthropic:NAME`; `claude`, `codex`, `gemini` \
+     or `opencode`, each with an optional `:NAME`; `cmd:COMMAND`; or `sim`, an offline stand-in",
     offer
 );
-role_flags!(EditorFlags, "editor", "The model that proposes edits [default: the target]");
-role_flags!(JudgeFlags, "judge", "The model that scorers may ask; without it, none can");
+role_flags!(
+    EditorFlags,
+    "Editor",
+    "editor",
+    "The model that proposes edits, named as for --target [default: the target]"
+);
+role_flags!(
+    JudgeFlags,
+    "Judge",
+    "judge",
+    "The model that scorers may ask, named as for --target; without it, none can"
+);
+
+/// For a command that has all three roles.
+#[derive(clap::Args)]
+pub struct ModelFlags {
+    #[command(flatten)]
+    pub target: TargetFlags,
+    #[command(flatten)]
+    pub editor: EditorFlags,
+    #[command(flatten)]
+    pub judge: JudgeFlags,
+}
 
 /// A value that is not JSON is a string, so that `reasoning_effort=low` needs no quotes.
 fn param(text: &str) -> Result<(String, Value), &'static str> {

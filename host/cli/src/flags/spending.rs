@@ -5,17 +5,19 @@ use jiff::{ToSpan, ZonedDateTime, civil::Time};
 
 use super::GrantFlags;
 
+pub const MAX_JOBS: u16 = 4096;
+
 /// What a run may spend. `resume` can change these.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Spending")]
 pub struct CapFlags {
-    /// The most answered model calls of every kind, across resumes [default for train: 300, or 100 on an agent]
+    /// The most answered model calls of every kind, across resumes [default: no cap; for train 300, or 100 on an agent]
     #[arg(long, value_name = "N")]
     pub max_calls: Option<u64>,
-    /// The most US dollars, across resumes
+    /// The most US dollars, across resumes; needs a price, unless the model reports its cost
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     pub max_cost: Option<f64>,
-    /// Start no call after this long, such as 90s or 2h
+    /// Start no call after this long, such as 90s or 2h; a resume gets the time anew
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub max_time: Option<Duration>,
     /// Start no call after the clock next shows this, such as 07:30
@@ -25,7 +27,7 @@ pub struct CapFlags {
     #[arg(long)]
     pub wait_for_quota: bool,
     /// The most calls in flight [default: 8, or 2 on an agent]
-    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_JOBS)))]
     pub jobs: Option<u16>,
     /// The deadline of one rollout; past it, the rollout scores 0 [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -37,16 +39,18 @@ pub struct CapFlags {
     pub grants: GrantFlags,
 }
 
+/// What a new run takes.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Run")]
 pub struct SpendFlags {
+    /// Fixes the order of tasks and the sampling seeds
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// A new or empty folder to keep the run in [default: .skillwhet/runs/TIME]
+    #[arg(long, value_name = "DIR")]
+    pub run_dir: Option<PathBuf>,
     #[command(flatten)]
     pub caps: CapFlags,
-    /// Fixes the order of tasks and the sampling seeds
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Spending")]
-    pub seed: u64,
-    /// Where to keep the run [default: .skillwhet/runs/<time>]
-    #[arg(long, value_name = "DIR", help_heading = "Spending")]
-    pub run_dir: Option<PathBuf>,
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

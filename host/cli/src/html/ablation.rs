@@ -13,7 +13,7 @@ use super::{
     headline::{Headline, Interval, troubles},
     tasks::Table,
 };
-use crate::commands::stored_skill;
+use crate::run::stored_skill;
 
 /// A stretch of `SKILL.md`.
 pub struct Passage {

@@ -13,7 +13,7 @@ use super::{
     headline::{Headline, troubles},
     tasks::{Row, Table},
 };
-use crate::commands::{CompareJob, stored_skill};
+use crate::{commands::CompareJob, run::stored_skill};
 
 const SIDES: Sides<&str> = Sides { before: "the other skill", after: "this one" };
 

@@ -11,10 +11,7 @@ use skillwhet_store::RunFolder;
 use skillwhet_train::Settings;
 
 use super::privacy::Privacy;
-use crate::{
-    commands::last_result,
-    run::{Job, Plan},
-};
+use crate::run::{Job, Plan, last_result};
 
 /// A run, and what may be shown of it.
 pub struct Source {

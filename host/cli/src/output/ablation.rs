@@ -12,7 +12,7 @@ use skillwhet_core::{
 use skillwhet_store::RunFolder;
 use skillwhet_train::analysis::{Ablation, Effect};
 
-use super::{Spent, evaluation::troubles, shell_word};
+use super::{Spent, evaluation::troubles, label, nearby, shell_word};
 use crate::{commands::AblateJob, run::Plan};
 
 #[derive(Serialize)]
@@ -35,7 +35,7 @@ impl AblationSummary {
             simulated: plan.models.is_simulated(),
             spend: run.journal().spend()?.into(),
             run: run.path().into(),
-            skill: super::nearby(&plan.skill_path),
+            skill: nearby(&plan.skill_path),
             shorten: job.shorten.is_some(),
         })
     }
@@ -60,7 +60,7 @@ impl fmt::Display for AblationSummary {
                 one_line(&part.text, 70)
             )?;
         }
-        let label = if self.simulated { " (simulated)" } else { "" };
+        let label = label(self.simulated);
         writeln!(
             f,
             "\nAn effect is the score with the part less the score without it, over {}{label}.",

@@ -11,10 +11,14 @@ use skillwhet_core::{
 use skillwhet_store::RunFolder;
 use skillwhet_train::{Comparison, analysis::Contrast};
 
-use super::{Spent, evaluation::troubles};
+use super::{
+    Spent,
+    evaluation::{score, troubles},
+    label,
+};
 use crate::{
-    commands::{CompareJob, stored_skill},
-    run::Plan,
+    commands::CompareJob,
+    run::{Plan, stored_skill},
 };
 
 #[derive(Serialize)]
@@ -61,8 +65,7 @@ impl fmt::Display for CompareSummary {
         )?;
         writeln!(f, "split  before  after  task")?;
         for task in tasks {
-            let scores =
-                task.scores.map(|score| score.map_or("-".into(), |score| format!("{score:.2}")));
+            let scores = task.scores.map(|side| score(*side));
             let remark = if task.regressed { "  (always passed, now always fails)" } else { "" };
             writeln!(
                 f,
@@ -73,7 +76,7 @@ impl fmt::Display for CompareSummary {
                 one_line(&task.id, 60)
             )?;
         }
-        let label = if self.simulated { " (simulated)" } else { "" };
+        let label = label(self.simulated);
         writeln!(f, "\nAgainst {}{label}: {overall}.", self.against)?;
         remarks(f, overall)?;
         let advice = tasks_needed.map(|needed| {

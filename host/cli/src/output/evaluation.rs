@@ -9,7 +9,7 @@ use skillwhet_core::{
 };
 use skillwhet_runner::{Evaluation, Tally, TaskResult};
 
-use super::{Spent, shell_word};
+use super::{Spent, label, shell_word};
 
 /// The text shows the failed checks of this many tasks, and this many checks of each.
 const FAILING_TASKS: usize = 20;
@@ -108,7 +108,7 @@ impl fmt::Display for EvalSummary {
             &self.evaluation;
         table(f, tasks)?;
         failed_checks(f, tasks)?;
-        let label = if self.simulated { " (simulated)" } else { "" };
+        let label = label(self.simulated);
         match interval {
             Some(interval) => {
                 let [mixed, hard, soft] = [means.mixed, means.hard, means.soft].map(score);

@@ -6,6 +6,7 @@ pub mod evaluation;
 pub mod steps;
 mod terminal;
 pub mod training;
+pub mod unfinished;
 
 use std::{
     borrow::Cow,
@@ -14,6 +15,7 @@ use std::{
 
 use serde::Serialize;
 use skillwhet_core::model::Spend;
+use skillwhet_runner::Caps;
 pub use terminal::Terminal;
 
 /// A path as one word of a command that the user may paste into a shell.
@@ -21,6 +23,22 @@ pub fn shell_word(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     let plain = |c: char| c.is_alphanumeric() || "/._-+@:=".contains(c);
     if text.chars().all(plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
+}
+
+/// The command that takes a run on with twice each of its caps.
+pub fn resume_with_more(run: &Path, Caps { calls, cost, time }: Caps) -> String {
+    let words = [
+        Some(format!("skillwhet resume {}", shell_word(run))),
+        (calls < u64::MAX).then(|| format!("--max-calls {}", calls.saturating_mul(2).max(100))),
+        cost.map(|cost| format!("--max-cost {}", 2.0 * cost)),
+        time.map(|time| format!("--max-time {}", time.as_secs().saturating_mul(2).max(1))),
+    ];
+    Vec::from_iter(words.into_iter().flatten()).join(" ")
+}
+
+/// What follows the name of a figure, so that a simulated one is always called so.
+fn label(simulated: bool) -> &'static str {
+    if simulated { " (simulated)" } else { "" }
 }
 
 /// A path from the current folder, if it lies within that.

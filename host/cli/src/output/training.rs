@@ -10,7 +10,7 @@ use skillwhet_store::RunFolder;
 use skillwhet_train::history::{Comparison, Gate, History, Reason, Verdict};
 
 use super::{
-    Spent, nearby, shell_word,
+    Spent, label, nearby, resume_with_more, shell_word,
     steps::{StepRow, gate_line},
 };
 use crate::{commands::TrainJob, run::Plan};
@@ -128,7 +128,7 @@ impl TrainingSummary {
     }
 
     fn figures(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let label = if self.simulated { " (simulated)" } else { "" };
+        let label = label(self.simulated);
         let accepted: Vec<_> =
             self.gates.iter().filter(|gate| gate.ruling.verdict == Verdict::Accepted).collect();
         match &self.test {
@@ -179,16 +179,7 @@ impl fmt::Display for TrainingSummary {
             )?;
         }
         if self.accepted.is_empty() && self.reason == Some(Reason::Budget) {
-            let Caps { calls, cost, time } = self.caps;
-            let cost = cost.map(|cost| format!(" --max-cost {}", 2.0 * cost)).unwrap_or_default();
-            let time = time
-                .map(|time| format!(" --max-time {}", time.as_secs().saturating_mul(2).max(1)))
-                .unwrap_or_default();
-            writeln!(
-                f,
-                "To train on: skillwhet resume {run} --max-calls {}{cost}{time}",
-                calls.saturating_mul(2).max(100)
-            )?;
+            writeln!(f, "To train on: {}", resume_with_more(&self.run, self.caps))?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use skillwhet_core::model::Role;
 use skillwhet_models::{ModelSpec, Price};
 
 use super::offering::Offering;
-use crate::flags::RoleFlags;
+use crate::flags::{MeasureFlags, ModelFlags, RoleFlags};
 
 /// Something for each role.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,18 @@ impl<T> Roles<T> {
             editor: make(Role::Editor)?,
             judge: make(Role::Judge)?,
         })
+    }
+}
+
+impl From<ModelFlags> for Roles<RoleFlags> {
+    fn from(ModelFlags { target, editor, judge }: ModelFlags) -> Self {
+        Self { target: target.into(), editor: editor.into(), judge: judge.into() }
+    }
+}
+
+impl From<&MeasureFlags> for Roles<RoleFlags> {
+    fn from(MeasureFlags { target, judge, .. }: &MeasureFlags) -> Self {
+        Self { target: target.clone().into(), judge: judge.clone().into(), ..Self::default() }
     }
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod cast;
 mod grants;
 pub mod hidden;
+mod measuring;
 mod memory;
 mod offering;
 mod opening;
@@ -12,6 +13,7 @@ mod readiness;
 mod route;
 mod session;
 mod starter;
+mod stored;
 mod target;
 
 pub use access::Access;
@@ -22,3 +24,6 @@ pub use plan::{Job, Plan};
 pub use readiness::{check_tools, confine};
 pub use route::Route;
 pub use session::Session;
+pub use stored::{
+    StoredRollouts, last_result, record_result, stored_rollouts, stored_skill, training_run,
+};

@@ -9,7 +9,7 @@ use skillwhet_store::RunFolder;
 use super::Cast;
 use crate::{
     commands::{AblateJob, CompareJob, EvalJob, TrainJob},
-    flags::CapFlags,
+    flags::{CapFlags, MAX_JOBS},
 };
 
 /// A run's settings, as `run.json` stores them. They hold no key, endpoint or grant.
@@ -48,7 +48,7 @@ impl Plan {
         self.caps.calls = flags.max_calls.unwrap_or(self.caps.calls);
         self.caps.cost = flags.max_cost.or(self.caps.cost);
         self.caps.time = flags.max_time.or(self.caps.time);
-        self.jobs = flags.jobs.map_or(self.jobs.clamp(1, 4096), usize::from);
+        self.jobs = flags.jobs.map_or(self.jobs.clamp(1, MAX_JOBS.into()), usize::from);
         self.timeout = flags.timeout.unwrap_or(self.timeout);
     }
 

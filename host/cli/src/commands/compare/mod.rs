@@ -1,13 +1,14 @@
+//! `compare`: two skills on the same tasks and seeds, and a verdict.
+
 mod stored;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::value_parser;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Skill, model::Spend, text::count};
 use skillwhet_files::{names::RUN_MARKER, read_skill};
-use skillwhet_runner::{Pairing, Sides};
+use skillwhet_runner::{Pairing, Sides, Stop};
 use skillwhet_store::{RunFolder, skill_at};
 use skillwhet_train::{
     Scale,
@@ -15,38 +16,37 @@ use skillwhet_train::{
 };
 
 use self::stored::StoredEval;
-use super::{eval::Selection, record_result, stored_skill};
+use super::eval::Selection;
 use crate::{
     exit::Exit,
-    flags::{self, InputFlags, Inputs, JudgeFlags, RoleFlags, SpendFlags, TargetFlags},
-    output::{Terminal, comparison::CompareSummary},
-    run::{Job, Open, Plan, Roles, Session},
+    flags::{self, InputFlags, Inputs, MeasureFlags},
+    output::{Terminal, comparison::CompareSummary, unfinished::Unfinished},
+    run::{Job, Open, Plan, Session, record_result, stored_skill},
 };
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "skillwhet compare --against <OTHER> --skill <DIR> --suite <SUITE> --target <MODEL> [OPTIONS]"
+)]
 pub struct Args {
     #[command(flatten)]
     inputs: InputFlags,
-    /// The other skill: a path, a git revision of this one, the run folder of an eval, or none
-    #[arg(long, value_name = "B")]
+    /// The other skill: a path, a git revision of this one, the run folder of an eval, or `none`
+    #[arg(long, value_name = "OTHER")]
     against: String,
-    #[command(flatten)]
-    selection: Selection,
-    /// How often to roll out each task on each side
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    /// How many times to roll out each task on each side
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = flags::repeats())]
     repeats: u32,
-    /// The score to compare: hard, soft or mixed
+    /// The score to compare: `hard`, `soft` or `mixed`
     #[arg(long, value_parser = flags::metric, default_value = "mixed")]
     metric: Metric,
-    /// Also exit with 1 if a task that always passed now always fails
+    /// Exit with 1 not only on `worse`, but also if a task that always passed now always fails
     #[arg(long)]
     fail_on_regression: bool,
     #[command(flatten)]
-    target: TargetFlags,
+    selection: Selection,
     #[command(flatten)]
-    judge: JudgeFlags,
-    #[command(flatten)]
-    spend: SpendFlags,
+    measure: MeasureFlags,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,12 +76,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         metric,
         fail_on_regression,
     };
-    let roles = Roles {
-        target: args.target.into(),
-        editor: RoleFlags::default(),
-        judge: args.judge.into(),
-    };
-    let session = Session::new(inputs, &roles, args.spend, Job::Compare(job.clone()), u64::MAX)?;
+    let session = Session::measuring(inputs, args.measure, Job::Compare(job.clone()))?;
     compare(session, job, other, terminal).await
 }
 
@@ -113,7 +108,7 @@ fn other_side(
     if path.is_file()
         && !path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(Skill::FILE))
     {
-        let text = std::fs::read_to_string(path).context(against.to_owned())?;
+        let text = flags::read_text(path)?;
         return Ok((inputs.skill.with_text(inputs.skill.path(), &text), None));
     }
     if path.exists() {
@@ -183,6 +178,12 @@ async fn compare(
         }
         None => terminal.follow(&runner, expected, runner.pair(&skills, draws)).await,
     };
+    // With no verdict, a spent budget must not pass for a check that found no regression.
+    if let (Err(stop @ Stop::Spent(_)), false) = (&pairs, job.fail_on_regression) {
+        let summary = Unfinished::new(stop, &run, &session.plan)?;
+        terminal.result(&summary, &summary);
+        return Ok(Exit::Done);
+    }
     let scale = Scale { metric: job.metric, mixed_weight: session.suite.mixed_weight };
     let contrast = Contrast::of(&Pairing(pairs?), scale)?;
     record_result(&run, &contrast)?;

@@ -5,10 +5,7 @@ use skillwhet_core::{Skill, Task, storage::Journal};
 use skillwhet_runner::{Job, Outcome, Pair, Runner, Sides, Stop};
 use skillwhet_store::RunFolder;
 
-use crate::{
-    commands::eval::{StoredRollouts, stored_rollouts},
-    run::Plan,
-};
+use crate::run::{Plan, StoredRollouts, stored_rollouts};
 
 /// An earlier eval, whose rollouts are scored again with today's suite and never bought again.
 pub struct StoredEval {
@@ -29,10 +26,13 @@ impl StoredEval {
             path.display()
         );
         let rollouts = stored_rollouts(&run, &plan, &plan.read_suite(&run)?)?;
-        let absent = tasks.iter().find(|task| !rollouts.contains_key(&task.input_digest()));
-        absent.map_or(Ok(()), |task| {
-            bail!("{}: this eval has no rollout of task `{}` as it is now; choose its tasks with --split or --id", path.display(), task.id)
-        })?;
+        if let Some(task) = tasks.iter().find(|task| !rollouts.contains_key(&task.input_digest())) {
+            bail!(
+                "{}: this eval has no rollout of task `{}` as it is now; choose its tasks with --split or --id",
+                path.display(),
+                task.id
+            );
+        }
         Ok(Self { run, rollouts })
     }
 

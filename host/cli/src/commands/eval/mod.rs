@@ -4,37 +4,36 @@ mod junit;
 mod rescore;
 mod selection;
 mod show;
-mod stored;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::value_parser;
 pub use selection::Selection;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{storage::Journal, text::count};
 use skillwhet_runner::{Evaluation, Stop};
 use skillwhet_store::RunFolder;
-pub use stored::{StoredRollouts, last_result, stored_rollouts};
 
-use super::record_result;
 use crate::{
     exit::Exit,
-    flags::{self, InputFlags, JudgeFlags, RoleFlags, SpendFlags, TargetFlags},
-    output::{Terminal, evaluation::EvalSummary, shell_word},
-    run::{Job, Open, Plan, Roles, Session},
+    flags::{self, InputFlags, MeasureFlags, RoleFlags},
+    output::{Terminal, evaluation::EvalSummary, resume_with_more},
+    run::{Job, Open, Plan, Roles, Session, record_result},
 };
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "skillwhet eval --skill <DIR> --suite <SUITE> --target <MODEL> [OPTIONS]\n       \
+    skillwhet eval --rescore <RUN> [OPTIONS]\n       \
+    skillwhet eval --show <RUN> [OPTIONS]"
+)]
 pub struct Args {
     #[command(flatten)]
     inputs: InputFlags,
-    #[command(flatten)]
-    selection: Selection,
-    /// How often to roll out each task
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    /// How many times to roll out each task
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = flags::repeats())]
     repeats: u32,
-    /// Exit with 1 if the mixed score is below this
+    /// Exit with 1 if the mixed score is below this, from 0 to 1
     #[arg(long, value_name = "X", value_parser = flags::share)]
     min_score: Option<f64>,
     /// Also write the result as JUnit XML, one test case for each task
@@ -50,11 +49,9 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "show")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetFlags,
+    selection: Selection,
     #[command(flatten)]
-    judge: JudgeFlags,
-    #[command(flatten)]
-    spend: SpendFlags,
+    measure: MeasureFlags,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,15 +79,13 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     }
     junit.as_deref().map(junit::check_path).transpose()?;
     let job = EvalJob { selection, repeats, min_score, junit };
-    let (editor, judge) = (RoleFlags::default(), args.judge.into());
     if let Some(run) = &args.rescore {
-        let roles = Roles { target: RoleFlags::default(), editor, judge };
-        let session = Session::resume(run, roles, &args.spend.caps)?;
+        let roles = Roles { target: RoleFlags::default(), ..(&args.measure).into() };
+        let session = Session::resume(run, roles, &args.measure.spend.caps)?;
         return rescore::run(session, &args.inputs.suite, job, terminal).await;
     }
-    let (inputs, roles) =
-        (args.inputs.read().await?, Roles { target: args.target.into(), editor, judge });
-    let session = Session::new(inputs, &roles, args.spend, Job::Eval(job.clone()), u64::MAX)?;
+    let session =
+        Session::measuring(args.inputs.read().await?, args.measure, Job::Eval(job.clone()))?;
     carry_out(session, job, terminal).await
 }
 
@@ -110,7 +105,8 @@ pub async fn carry_out(mut session: Session, job: EvalJob, terminal: &Terminal) 
     let scoring = runner.evaluate(&session.skill, &tasks, job.repeats, session.suite.mixed_weight);
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
-    conclude(&run, &session, evaluation, stop, &job, terminal)
+    let remedy = format!("to go on: {}", resume_with_more(run.path(), session.plan.caps));
+    conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)
 }
 
 pub fn summary(run: &RunFolder, plan: &Plan, evaluation: Evaluation) -> Result<EvalSummary> {
@@ -118,12 +114,14 @@ pub fn summary(run: &RunFolder, plan: &Plan, evaluation: Evaluation) -> Result<E
     Ok(EvalSummary { evaluation, simulated, spend, run: run.path().into() })
 }
 
+/// `remedy` is for a cap that was reached.
 fn conclude(
     run: &RunFolder,
     session: &Session,
     evaluation: Evaluation,
     stop: Option<Stop>,
     job: &EvalJob,
+    remedy: &str,
     terminal: &Terminal,
 ) -> Result<Exit> {
     let summary = summary(run, &session.plan, evaluation)?;
@@ -134,8 +132,7 @@ fn conclude(
     match stop {
         // With no score, a spent budget must not pass for a met minimum.
         Some(stop @ Stop::Spent(_)) if score.is_some() || job.min_score.is_none() => {
-            let run = shell_word(run.path());
-            terminal.warn(&format!("{stop}; raise it with `skillwhet resume {run}`"));
+            terminal.warn(&format!("{stop}; {remedy}"));
         }
         Some(stop) => return Err(stop.into()),
         None => {}

@@ -6,13 +6,12 @@ use anyhow::{Result, ensure};
 use skillwhet_core::{Digest, Task, text::count};
 use skillwhet_runner::Evaluation;
 
-use super::{EvalJob, Selection, conclude, last_result, stored_rollouts};
+use super::{EvalJob, Selection, conclude};
 use crate::{
-    commands::record_result,
     exit::Exit,
     flags::SuiteFlags,
     output::Terminal,
-    run::{Job, Open, Session},
+    run::{Job, Open, Session, last_result, record_result, stored_rollouts},
 };
 
 pub async fn run(
@@ -74,7 +73,7 @@ pub async fn run(
     if finished && selection == then && stop.is_none() {
         record_result(&run, &evaluation)?;
     }
-    conclude(&run, &session, evaluation, stop, &job, terminal)
+    conclude(&run, &session, evaluation, stop, &job, "rescore it with a higher one", terminal)
 }
 
 /// The suite that the flags name, or else the one where the run found it.

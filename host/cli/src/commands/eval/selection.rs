@@ -8,11 +8,12 @@ use skillwhet_core::{Split, Suite, Task, text::one_line};
 
 /// A task must pass each of the three filters, by any one of that filter's values.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Tasks")]
 pub struct Selection {
-    /// train, val, test or all [default: train,val]
+    /// Only the tasks of these splits: `train`, `val`, `test` or `all` [default: train,val]
     #[arg(long = "split", value_name = "SPLIT,...", value_delimiter = ',', value_parser = split)]
     splits: Vec<String>,
-    /// Only the tasks with one of these tags
+    /// Only the tasks with one of these tags, in any letter case
     // Not named `tag`, since that key of a config file names the branch of `train`.
     #[arg(long = "tagged", alias = "tag", value_name = "TAG,...")]
     #[serde(default)]

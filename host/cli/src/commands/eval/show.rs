@@ -13,8 +13,12 @@ use skillwhet_core::{
 use skillwhet_files::Folder;
 use skillwhet_store::RunFolder;
 
-use super::{Selection, stored_rollouts};
-use crate::{exit::Exit, output::Terminal, run::Plan};
+use super::Selection;
+use crate::{
+    exit::Exit,
+    output::Terminal,
+    run::{Plan, stored_rollouts},
+};
 
 /// One stored rollout. Its repeats count from 1.
 struct Stored {

@@ -12,7 +12,7 @@ use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
 #[derive(clap::Args)]
 pub struct Args {
     /// The suite, as for --suite
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "SUITE")]
     path: Option<PathBuf>,
     #[command(flatten)]
     suite: SuiteFlags,

@@ -8,7 +8,7 @@ mod trial;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{ArgMatches, Command, FromArgMatches, parser::ValueSource, value_parser};
+use clap::{ArgMatches, Command, FromArgMatches, parser::ValueSource};
 use findings::{Findings, Kind, Level::*};
 use serde_json::json;
 use skillwhet_core::Suite;
@@ -16,31 +16,28 @@ use skillwhet_sandbox::{Capability, Scorers};
 
 use crate::{
     exit::Exit,
-    flags::{InputFlags, JudgeFlags, RoleFlags, SpendFlags, TargetFlags},
+    flags::{self, InputFlags, MeasureFlags},
     output::Terminal,
     plugins,
     run::{Grants, Roles, check_tools, confine, hidden},
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "It spends only if you type --target, to find flaky and easy tasks.")]
 pub struct Args {
     /// The suite, as for --suite
     #[arg(value_name = "SUITE")]
     path: Option<PathBuf>,
     #[command(flatten)]
     inputs: InputFlags,
-    /// With --target: how often to roll out each train and val task
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    /// With --target: how many times to roll out each train and val task
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = flags::repeats())]
     repeats: u32,
     // First, since parsing `target` takes it out of the matches.
     #[command(flatten)]
     target_typed: TargetTyped,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    judge: JudgeFlags,
-    #[command(flatten)]
-    spend: SpendFlags,
+    measure: MeasureFlags,
 }
 
 const INVALID: Kind = (Problem, "invalid-task", "a scorer refuses a task");
@@ -53,14 +50,14 @@ const COMMANDS: Kind = (
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let inputs = InputFlags { suite: args.inputs.suite.or_typed(args.path), ..args.inputs };
-    let (editor, judge) = (RoleFlags::default(), args.judge.into());
-    let roles = Roles { target: args.target.into(), editor, judge };
+    let roles = Roles::from(&args.measure);
     let (suite, path) = inputs.suite.read().await?;
     let suite = skillwhet_suites::split_for_training(suite);
 
     let mut findings = Findings::default();
     suite.notices.iter().for_each(|notice| findings.add(Note, "reading", notice.clone()));
-    let grants = Grants::kept_for(&suite).and(&Grants::from_flags(&args.spend.caps.grants)?);
+    let grants =
+        Grants::kept_for(&suite).and(&Grants::from_flags(&args.measure.spend.caps.grants)?);
     let granted = |capability| match capability {
         Capability::Judge => roles.judge.model.is_some(),
         Capability::Command => grants.commands,
@@ -74,8 +71,8 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     if args.target_typed.0 && findings.count(Problem) > 0 {
         findings.add(Note, "run", "no rollout was bought; mend the problems first".into());
     } else if args.target_typed.0 {
-        let session = trial::session(inputs.read().await?, &roles, args.spend, args.repeats)?;
-        if !trial::roll_out(session, args.repeats, &mut findings, terminal).await? {
+        let inputs = inputs.read().await?;
+        if !trial::roll_out(inputs, args.measure, args.repeats, &mut findings, terminal).await? {
             return Ok(Exit::Done);
         }
     }

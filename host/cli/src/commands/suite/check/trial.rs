@@ -6,10 +6,10 @@ use skillwhet_runner::Stop;
 
 use super::findings::{Findings, Kind, Level::*};
 use crate::{
-    commands::{EvalJob, record_result},
-    flags::{Inputs, RoleFlags, SpendFlags},
+    commands::EvalJob,
+    flags::{Inputs, MeasureFlags},
     output::Terminal,
-    run::{Job, Open, Roles, Session},
+    run::{Job, Open, Session, record_result},
 };
 
 const FLAKY: Kind = (
@@ -21,23 +21,18 @@ const EASY: Kind =
     (Warning, "always-passes", "a task is always solved, so it can show harm but no gain");
 const UNSCORED: Kind = (Problem, "unscored", "a task got no score");
 
-/// An eval of train and val, so that `resume`, `status` and `report` work on it.
-pub fn session(
-    inputs: Inputs,
-    roles: &Roles<RoleFlags>,
-    spend: SpendFlags,
-    repeats: u32,
-) -> Result<Session> {
-    Session::new(inputs, roles, spend, Job::Eval(EvalJob::new(repeats)), u64::MAX)
-}
-
+/// The run is an eval of train and val, so that `resume`, `status` and `report` work on it.
 /// Returns false after a dry run.
 pub async fn roll_out(
-    mut session: Session,
+    mut inputs: Inputs,
+    flags: MeasureFlags,
     repeats: u32,
     findings: &mut Findings,
     terminal: &Terminal,
 ) -> Result<bool> {
+    // The findings hold these already.
+    inputs.suite.notices.clear();
+    let mut session = Session::measuring(inputs, flags, Job::Eval(EvalJob::new(repeats)))?;
     let tasks = Vec::from_iter(session.suite.tasks().filter(|it| it.split != Split::Test).cloned());
     let rollouts = tasks.len() as u64 * u64::from(repeats);
     let work = format!("Trying {}: {}.", count(tasks.len(), "task"), count(rollouts, "rollout"));

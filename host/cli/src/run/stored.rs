@@ -1,14 +1,18 @@
-//! What an earlier run left in its journal.
+//! What commands keep in a run's journal, and find there later.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
 
-use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
-use skillwhet_core::{Digest, Suite, storage::Journal};
+use anyhow::{Context, Result, bail};
+use serde::{Serialize, de::DeserializeOwned};
+use skillwhet_core::{Digest, Skill, Suite, storage::Journal};
+use skillwhet_runner::Stop;
 use skillwhet_store::RunFolder;
 use skillwhet_train::history::History;
 
-use crate::run::{Job, Plan};
+use super::{Job, Plan};
 
 /// Rollout keys by repeat, under the [`input_digest`](skillwhet_core::Task::input_digest) of
 /// their task. So a renamed task finds its rollouts, and one whose prompt or files changed does not.
@@ -32,6 +36,25 @@ pub fn stored_rollouts(run: &RunFolder, plan: &Plan, suite: &Suite) -> Result<St
     Ok(stored)
 }
 
+/// Opens a training run for reading.
+pub fn training_run(path: &Path) -> Result<(RunFolder, Plan, History)> {
+    let run = RunFolder::open(path)?;
+    let plan: Plan = run.settings()?;
+    let Job::Train(_) = plan.job else {
+        bail!(
+            "{}: this run did not train a skill; give the run folder of a `train`",
+            path.display()
+        );
+    };
+    let history = History::read(&**run.journal(), run.seed()?)?;
+    Ok((run, plan, history))
+}
+
+/// Journals the result of a run that is no training run.
+pub fn record_result(run: &RunFolder, result: &impl Serialize) -> Result<()> {
+    Ok(run.journal().record_decision(&serde_json::to_string(result)?).map_err(Stop::from)?)
+}
+
 /// The latest result of a run that is no training run, if it has come to one.
 pub fn last_result<T: DeserializeOwned>(run: &RunFolder) -> Result<Option<T>> {
     let result = run.journal().decisions()?.pop().map(|json| serde_json::from_str(&json));
@@ -41,4 +64,15 @@ pub fn last_result<T: DeserializeOwned>(run: &RunFolder) -> Result<Option<T>> {
             run.path().display()
         )
     })
+}
+
+/// A skill that a run's settings or result name.
+pub fn stored_skill(run: &RunFolder, tree: Digest) -> Result<Skill> {
+    let lost = || {
+        format!(
+            "{}: the run was stopped before it had stored its skills; start it again",
+            run.path().display()
+        )
+    };
+    Ok(Skill::new(run.seed()?.folder_name(), run.journal().tree(tree)?.with_context(lost)?)?)
 }

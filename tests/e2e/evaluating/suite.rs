@@ -1,0 +1,25 @@
+//! What `suite` prints.
+
+use crate::support::world;
+
+const SET: &str = "prompt,expected,owner\none,A,Ann\ntwo,B,Bob\n";
+
+#[test]
+fn a_check_that_rolls_out_gives_each_notice_once() {
+    let project = world::project();
+    project.write("set.csv", SET);
+    let output = project.run("suite check set.csv --skill parcels --target sim").exits(0);
+    assert_eq!((output.stdout + &output.stderr).matches("neither asked nor checked").count(), 1);
+}
+
+#[test]
+fn a_pack_is_listed_with_the_files_that_went_into_it() {
+    let project = world::project();
+    project.run("suite pack suite --out suite.tgz").exits(0);
+    let [folder, pack] = ["suite", "suite.tgz"]
+        .map(|suite| project.run(&format!("suite inspect {suite} --json")).exits(0).json());
+    assert_eq!(pack["packed"], true);
+    for key in ["files", "held_out_files"] {
+        assert_eq!(pack[key], folder[key]);
+    }
+}
