@@ -2,23 +2,15 @@
 
 use serde_json::Value;
 
-use super::skill;
-use crate::support::{Project, Server, world};
+use super::project;
 
 /// A call costs one dollar.
 const FLAGS: &str =
     "--skill parcels --suite suite --target openai:target --target-price 10000,0 --run-dir run";
 
-fn project() -> (Project, Server) {
-    let server = Server::start(world::answer);
-    let project = world::project().served_by(&server);
-    project.write("parcels/SKILL.md", skill(4));
-    (project, server)
-}
-
 #[test]
 fn a_comparison_says_that_it_has_no_verdict_and_its_advice_finishes_it() {
-    let (project, server) = project();
+    let (project, server) = project(4);
     let advice = "resume run --max-cost 61";
     project
         .run(&format!("compare --against none --repeats 1 --max-cost 30.5 {FLAGS}"))
@@ -37,7 +29,7 @@ fn a_comparison_says_that_it_has_no_verdict_and_its_advice_finishes_it() {
 
 #[test]
 fn an_unfinished_comparison_does_not_pass_for_one_without_regressions() {
-    let (project, _server) = project();
+    let (project, _server) = project(4);
     project
         .run(&format!("compare --against none --fail-on-regression --max-cost 3 {FLAGS}"))
         .exits(3)
@@ -46,7 +38,7 @@ fn an_unfinished_comparison_does_not_pass_for_one_without_regressions() {
 
 #[test]
 fn an_ablation_that_runs_out_of_time_goes_on_with_more() {
-    let (project, server) = project();
+    let (project, server) = project(4);
     project.run(&format!("ablate --max-time 1ns {FLAGS}")).exits(0).says("the cap on time");
     project.run("resume run --max-time 1h").exits(0).says("An effect is");
     assert!(server.calls().len() <= 5 * 28);

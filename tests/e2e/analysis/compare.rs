@@ -1,14 +1,7 @@
-use super::skill;
-use crate::support::{Project, Server, world};
+use super::{project, skill};
+use crate::support::{Project, world};
 
 const COMPARE: &str = "compare --skill parcels --suite suite --target openai:target --repeats 1";
-
-fn project(rules: usize) -> (Project, Server) {
-    let server = Server::start(world::answer);
-    let project = world::project().served_by(&server);
-    project.write("parcels/SKILL.md", skill(rules));
-    (project, server)
-}
 
 fn verdict(project: &Project, against: &str, code: i32) -> String {
     project.run(&format!("{COMPARE} --json --against {against}")).exits(code).json()["verdict"]
@@ -33,12 +26,7 @@ fn it_gives_each_verdict_against_a_path_or_none() {
 #[test]
 fn it_reads_the_other_side_from_a_git_revision() {
     let (project, _server) = project(4);
-    let repository = git2::Repository::init(project.path("")).unwrap();
-    let mut index = repository.index().unwrap();
-    index.add_all(["*"], git2::IndexAddOption::DEFAULT, None).unwrap();
-    let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-    let author = git2::Signature::now("test", "test@localhost").unwrap();
-    repository.commit(Some("HEAD"), &author, &author, "Start", &tree, &[]).unwrap();
+    project.commit_all();
     project.write("parcels/SKILL.md", skill(3));
     project
         .run(&format!("{COMPARE} --against HEAD"))

@@ -2,28 +2,14 @@
 
 use std::{fs, path::Path};
 
-use git2::{Commit, IndexAddOption, Oid, Repository, Signature};
+use git2::{Commit, Repository};
 use serde_json::json;
 
 use super::{files_in, rewrite, serve, train};
-use crate::support::{Project, world};
+use crate::support::world;
 
 const BRANCH: &str = "refs/heads/train/parcels/t";
 const BEST: &str = "refs/tags/best/parcels/t";
-
-/// Makes the project a repository, with everything in one commit.
-pub fn commit_all(project: &Project) -> (Repository, Oid) {
-    let repository = Repository::init(project.path("")).unwrap();
-    let head = {
-        let mut index = repository.index().unwrap();
-        index.add_all(["*"], IndexAddOption::DEFAULT, None).unwrap();
-        index.write().unwrap();
-        let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-        let author = Signature::now("test", "test@localhost").unwrap();
-        repository.commit(Some("HEAD"), &author, &author, "Begin", &tree, &[]).unwrap()
-    };
-    (repository, head)
-}
 
 fn tip<'r>(repository: &'r Repository, name: &str) -> Commit<'r> {
     repository.find_reference(name).unwrap().peel_to_commit().unwrap()
@@ -38,7 +24,7 @@ fn text(repository: &Repository, commit: &Commit, path: &str) -> String {
 fn a_dirty_tree_is_the_starting_point_and_is_left_untouched() {
     let (project, _) = serve(world::answer);
     project.write("notes.txt", "committed");
-    let (repository, head) = commit_all(&project);
+    let (repository, head) = project.commit_all();
     project.write("notes.txt", "staged");
     let mut index = repository.index().unwrap();
     index.add_path(Path::new("notes.txt")).unwrap();
@@ -79,7 +65,7 @@ fn the_commit_holds_the_scored_bytes_whatever_git_would_convert() {
     let (project, server) = serve(world::answer);
     let seed = world::SKILL.replace('\n', "\r\n");
     project.write("parcels/SKILL.md", &seed).write(".gitattributes", "*.md text eol=lf\n");
-    let (repository, _) = commit_all(&project);
+    let (repository, _) = project.commit_all();
     train(&project, "").exits(0);
 
     let committed = text(&repository, &tip(&repository, BEST), "parcels/SKILL.md");
@@ -99,7 +85,7 @@ fn a_rejected_candidate_is_a_commit_that_never_joins_the_branch() {
         12,
         json!({"scoring": {"mode": "checklist", "required": ["no code"]}}),
     );
-    let (repository, head) = commit_all(&project);
+    let (repository, head) = project.commit_all();
     let result = train(&project, "--json").exits(0).json();
 
     assert_eq!(result["gates"][0]["verdict"], "rejected");
@@ -124,7 +110,7 @@ fn a_skill_outside_any_repository_gets_one_in_the_run_folder() {
 fn a_finished_run_that_has_lost_its_repository_buys_nothing() {
     let (project, server) = serve(world::answer);
     rewrite(&project, "val", 12, json!({"scoring": {"mode": "checklist", "required": ["OMEGA"]}}));
-    commit_all(&project);
+    project.commit_all();
     let first = train(&project, "--max-calls 60 --json").exits(0).json();
     fs::remove_dir_all(project.path(".git")).unwrap();
     let again = project.run("resume run --json").exits(0).json();

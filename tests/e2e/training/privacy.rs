@@ -10,9 +10,7 @@ use skillwhet_core::{
 };
 use skillwhet_store::RunFolder;
 
-use super::{
-    copy_folder, editor_calls, eval, files_in, git::commit_all, is_editor, rewrite, serve, train,
-};
+use super::{copy_folder, editor_calls, eval, files_in, is_editor, rewrite, serve, train};
 use crate::support::{Project, Reply, Server, world};
 
 #[test]
@@ -69,7 +67,7 @@ fn keys_are_never_stored_or_shown_even_when_the_server_quotes_them() {
 fn a_strangers_run_brings_no_endpoint_key_variable_or_repository() {
     let (theirs, ours) = (Server::start(world::answer), Server::start(world::answer));
     let author = world::project().served_by(&theirs).env("PRIVATE", "sk-private");
-    commit_all(&author);
+    author.commit_all();
     let routes = format!("--target-url {}/v1 --target-key-var PRIVATE", theirs.url);
     train(&author, &format!("--max-calls 12 {routes}")).exits(0);
     let (calls, repository) = (theirs.calls().len(), files_in(&author.path(".git")));

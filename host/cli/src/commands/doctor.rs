@@ -1,6 +1,8 @@
+//! `doctor`: proves the confinement, tries the suite's tools, and calls each model once.
+
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde_json::{Value, json};
 use skillwhet_core::{
     Scoring, Skill, Split, Task,
@@ -82,27 +84,40 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let route =
         |(role, choice)| Route::new(role, choice, &access, Offer::default(), confinement.as_ref());
     let routes = chosen.into_iter().map(route).collect::<Result<Vec<_>>>()?;
-    let calls =
-        if args.dry_run { 0 } else { routes.len().min(args.max_calls.unwrap_or(usize::MAX)) };
+    let calls = if args.dry_run { 0 } else { args.max_calls.unwrap_or(usize::MAX) };
+    let (models, problem) = try_models(&routes, calls, args.timeout, &mut report, terminal).await;
+    let confined = confinement.is_some_and(|confinement| confinement.is_on());
+    terminal.result(&json!({"confined": confined, "models": models}), report);
+    problem.map_or(Ok(Exit::Done), |stop| Err(stop.into()))
+}
+
+/// Calls the first `calls` models. Returns each model's JSON, and the first problem.
+async fn try_models(
+    routes: &[Route],
+    calls: usize,
+    deadline: Duration,
+    report: &mut String,
+    terminal: &Terminal,
+) -> (Vec<Value>, Option<Stop>) {
     if !routes.is_empty() {
-        terminal.note(&format!("Making {}.", count(calls, "short call")));
+        terminal.note(&format!("Making {}.", count(calls.min(routes.len()), "short call")));
     }
     routes.iter().for_each(|route| terminal.note(&format!("  {route}")));
     let (mut models, mut problem) = (Vec::new(), None);
     for (index, route) in routes.iter().enumerate() {
         let Route { role, choice, url, billed_to, .. } = route;
         let mut model = json!({"role": role, "model": choice.model, "url": url, "billed_to": billed_to, "answer": Value::Null});
-        report += &format!("{route}\n");
+        *report += &format!("{route}\n");
         if index < calls {
-            match try_out(route, args.timeout).await {
+            match try_out(route, deadline).await {
                 Ok((answer, usage)) => {
                     let mut spend = Spend::default();
                     spend.add(*role, usage);
-                    report += &format!("       answered \"{answer}\": {spend}\n");
+                    *report += &format!("       answered \"{answer}\": {spend}\n");
                     (model["answer"], model["usage"]) = (answer.into(), json!(usage));
                 }
                 Err(error) => {
-                    report += "       gave no answer\n";
+                    *report += "       gave no answer\n";
                     model["error"] = error.to_string().into();
                     problem.get_or_insert(error);
                 }
@@ -110,9 +125,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         }
         models.push(model);
     }
-    let confined = confinement.is_some_and(|confinement| confinement.is_on());
-    terminal.result(&json!({"confined": confined, "models": models}), report);
-    problem.map_or(Ok(Exit::Done), |stop| Err(anyhow!(stop)))
+    (models, problem)
 }
 
 /// A line for each agent that is installed.

@@ -1,3 +1,5 @@
+//! `export`: writes a run's skill out, and never over text that the run does not hold.
+
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},

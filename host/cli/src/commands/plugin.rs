@@ -1,3 +1,5 @@
+//! `plugin`: writes, builds, tests and inspects plugins.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};

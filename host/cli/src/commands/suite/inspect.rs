@@ -1,3 +1,5 @@
+//! `suite inspect`: what a suite holds and asks for.
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     fmt,
