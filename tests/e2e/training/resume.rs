@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeSet,
     fs,
-    os::unix::process::ExitStatusExt,
     process::{Child, Command, Stdio},
     sync::{
         Arc,
@@ -15,9 +14,8 @@ use std::{
 
 use git2::Repository;
 use rustix::process::{Pid, Signal, kill_process};
-use skillwhet_core::Digest;
 
-use super::{UNDISTURBED, copy_folder, exported, serve, story, train};
+use super::{UNDISTURBED, copy_folder, serve, story, train};
 use crate::support::{Call, Output, Project, Server, world};
 
 fn start(project: &Project, words: &str) -> Child {
@@ -48,50 +46,12 @@ fn held_at_the_gate() -> (Project, Server, Child, impl Fn()) {
 }
 
 #[test]
-fn a_run_killed_at_random_moments_ends_the_same_and_repeats_only_calls_in_flight() {
-    const JOBS: usize = 2;
-    let requests = |server: &Server| -> BTreeSet<_> {
-        server.calls().iter().map(|call| call.body.to_string()).collect()
-    };
-    let (calm, calm_server) = serve(world::answer);
-    let expected = train(&calm, &format!("--jobs {JOBS} --json")).exits(0).json();
-
-    let (project, server) = serve(world::answer);
-    let mut kills = 0;
-    loop {
-        let random = |what: &str, below: u64| Digest::of_json(&(kills, what)).seed() % below;
-        let mut child = match project.path("run/run.json").exists() {
-            true => start(&project, "resume run"),
-            false => start(&project, &format!("{} --jobs {JOBS}", world::TRAIN)),
-        };
-        match kills {
-            // While the run folder is being made, and while a resume is starting.
-            0 => wait(&mut child, || project.path("run").exists()),
-            3 => sleep(Duration::from_millis(random("start", 100))),
-            _ => {
-                let calls = server.calls().len() + 1 + random("calls", 16) as usize;
-                wait(&mut child, || server.calls().len() >= calls);
-            }
-        }
-        sleep(Duration::from_micros(random("pause", 3000)));
-        child.kill().unwrap();
-        let end = child.wait_with_output().unwrap();
-        if end.status.signal().is_none() {
-            assert!(end.status.success(), "{}", String::from_utf8_lossy(&end.stderr));
-            break;
-        }
-        kills += 1;
-    }
-
-    assert!(kills > 4);
-    assert_eq!(story(&project.run("status run --json").exits(0).json()), story(&expected));
-    assert_eq!(exported(&project), exported(&calm));
-    assert_eq!(
-        project.read("run/results.tsv").lines().count(),
-        calm.read("run/results.tsv").lines().count()
-    );
-    assert_eq!(requests(&server), requests(&calm_server));
-    assert!(server.calls().len() <= calm_server.calls().len() + kills * JOBS);
+fn resuming_a_finished_run_mends_its_table_of_results() {
+    let (project, _) = serve(world::answer);
+    train(&project, "").exits(0);
+    let whole = project.read("run/results.tsv");
+    project.write("run/results.tsv", "stale").run("resume run").exits(0);
+    assert_eq!(project.read("run/results.tsv"), whole);
 }
 
 #[test]

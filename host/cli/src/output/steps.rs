@@ -81,7 +81,7 @@ pub fn gate_line(gate: &Gate) -> String {
     )
 }
 
-fn results_tsv(history: &History) -> String {
+pub fn results_tsv(history: &History) -> String {
     // A spreadsheet would run a cell that starts like a formula, and join cells at a quote.
     let cell = |text: &str| {
         let line = one_line(text, 1000);

@@ -6,11 +6,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 use skillwhet_core::{
-    Task,
+    Skill, Task,
     model::{Model, Role},
     storage::Journal,
     text::count,
 };
+use skillwhet_files::{FileError, Problem};
 use skillwhet_runner::{Caps, Parts, Runner};
 use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
@@ -34,6 +35,17 @@ impl Session {
         work: &str,
         terminal: &Terminal,
     ) -> Result<Option<Open>> {
+        self.open_beside(None, tasks, work, terminal).await
+    }
+
+    /// The same, for a run that also keeps an `other` skill.
+    pub async fn open_beside(
+        &mut self,
+        other: Option<&Skill>,
+        tasks: &[Arc<Task>],
+        work: &str,
+        terminal: &Terminal,
+    ) -> Result<Option<Open>> {
         let ready = self.get_ready(tasks).await?;
         self.announce(tasks, work, &ready, terminal)?;
         if self.sitting.dry_run {
@@ -47,22 +59,9 @@ impl Session {
         }
 
         let run = match self.held.take() {
-            Some(run) => run,
-            None => {
-                let run =
-                    RunFolder::create(&self.path, &self.plan, &self.skill, &self.suite.source)?;
-                offering::store(&self.offer, &self.path)?;
-                run
-            }
+            Some(run) => self.remember(terminal).map(|()| run)?,
+            None => self.create(other, terminal)?,
         };
-        // What is granted for another suite is not granted for the run's own.
-        if self.suite.source.digest() == self.plan.suite
-            && let Err(error) = self.access.remember(&self.plan, &self.skill)
-        {
-            terminal.warn(&format!(
-                "`resume` will need this run's endpoints and grants again: {error:#}"
-            ));
-        }
         terminal.running(&self.path);
         let Ready { scorers, routes, commands, .. } = ready;
         let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
@@ -86,6 +85,31 @@ impl Session {
             notify: Box::new(move |message| notices.warn(message)),
         })?;
         Ok(Some(Open { run: Arc::new(run), runner, editor: model(Role::Editor) }))
+    }
+
+    /// The settings come last, so that a run which can be resumed has all its parts.
+    fn create(&self, other: Option<&Skill>, terminal: &Terminal) -> Result<HeldRun> {
+        let run = RunFolder::prepare(&self.path, &self.skill, &self.suite.source)?;
+        offering::store(&self.offer, &self.path)?;
+        other.iter().try_for_each(|other| run.journal().record_tree(other.files()).map(drop))?;
+        self.remember(terminal)?;
+        run.write_settings(&self.plan)?;
+        Ok(run)
+    }
+
+    /// Keeps the run's endpoints and grants for `resume`. With no home to write in, it goes on.
+    fn remember(&self, terminal: &Terminal) -> Result<()> {
+        // What is granted for another suite is not granted for the run's own.
+        if self.suite.source.digest() != self.plan.suite {
+            return Ok(());
+        }
+        let Err(error) = self.access.remember(&self.plan, &self.skill) else { return Ok(()) };
+        if let Some(FileError { problem: Problem::DiskFull, .. }) = error.downcast_ref() {
+            return Err(error);
+        }
+        terminal
+            .warn(&format!("`resume` will need this run's endpoints and grants again: {error:#}"));
+        Ok(())
     }
 
     fn announce(

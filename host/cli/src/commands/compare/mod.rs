@@ -154,10 +154,11 @@ async fn compare(
         count(job.repeats, "repeat"),
         count(sides * draws.len(), "rollout")
     );
-    let Some(Open { run, runner, .. }) = session.open(&tasks, &work, terminal).await? else {
+    let Some(Open { run, runner, .. }) =
+        session.open_beside(Some(&other), &tasks, &work, terminal).await?
+    else {
         return Ok(Exit::Done);
     };
-    runner.journal().record_tree(other.files())?;
 
     let affordable = runner.rollouts_left(&Spend::default()) / sides as u64;
     if affordable < draws.len() as u64 {

@@ -7,6 +7,7 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::text::count;
+use skillwhet_runner::Stop;
 use skillwhet_sandbox::{LintRules, Validators};
 use skillwhet_store::GitCheckpoints;
 use skillwhet_train::{Budget, Settings, Training, history::History};
@@ -15,7 +16,11 @@ use self::settings::{EditingFlags, GateFlags};
 use crate::{
     exit::Exit,
     flags::{InputFlags, ModelFlags, SpendFlags},
-    output::{Terminal, steps::Reporter, training::TrainingSummary},
+    output::{
+        Terminal,
+        steps::{Reporter, results_tsv},
+        training::TrainingSummary,
+    },
     run::{Job, Open, Roles, Session},
 };
 
@@ -112,6 +117,8 @@ pub async fn carry_out(
     terminal.note("");
     terminal.result(&summary, &summary);
     outcome?;
+    // The reporter's last write may have been lost to a kill or a full disk.
+    run.write_file("results.tsv", results_tsv(&history).as_bytes()).map_err(Stop::from)?;
     Ok(Exit::Done)
 }
 
