@@ -1,15 +1,23 @@
 //! The YAML block at the top of `SKILL.md`, read as leniently as agents read it.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use serde_json::{Map, Value};
+
+use crate::size::{KIB, in_units};
+
+const MAX_BYTES: u64 = 64 * KIB;
+const MAX_DEPTH: usize = 64;
+/// How many times its own size the text that aliases repeat may be.
+const MAX_EXPANSION: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frontmatter {
     pub fields: Map<String, Value>,
     /// Keys whose values are not valid YAML until they are quoted, as in `Use when: x`.
     pub keys_needing_quotes: Vec<String>,
-    entries: Vec<Entry>,
+    /// The first entry of each key.
+    entries: HashMap<String, Entry>,
     /// Where the closing `---` starts.
     end: usize,
 }
@@ -30,28 +38,30 @@ pub enum FrontmatterError {
     Missing,
     #[error("the frontmatter is not a YAML mapping: {0}")]
     Invalid(String),
+    #[error("the frontmatter is over the limit of {}; move text to the body", in_units(MAX_BYTES))]
+    TooLong,
+    #[error(
+        "the frontmatter is nested over {MAX_DEPTH} deep, or its aliases repeat too much, which \
+         is the limit; flatten it, and write the values out"
+    )]
+    TooIntricate,
 }
 
 impl Frontmatter {
     pub fn parse(text: &str) -> Result<Self, FrontmatterError> {
         let (yaml, _) = bounds(text).ok_or(FrontmatterError::Missing)?;
+        if yaml.len() as u64 > MAX_BYTES {
+            return Err(FrontmatterError::TooLong);
+        }
         let entries = entries(text, yaml.clone());
-        let mut keys_needing_quotes = Vec::new();
         // The blank line stands for the opening `---`, so that YAML errors name the file's lines.
-        let fields = mapping(&format!("\n{}", &text[yaml.clone()])).or_else(|problem| {
-            let mut quoted = String::new();
-            for entry in &entries {
-                let written = &text[entry.bytes.clone()];
-                match plain_value(written) {
-                    Some(value) if mapping(written).is_err() => {
-                        keys_needing_quotes.push(entry.key.clone());
-                        quoted += &format!("{}: {}\n", entry.key, quote(&value));
-                    }
-                    _ => quoted += written,
-                }
+        let (fields, keys_needing_quotes) = match mapping(&format!("\n{}", &text[yaml.clone()])) {
+            Err(invalid @ FrontmatterError::Invalid(_)) => {
+                with_quotes_added(text, &entries).ok_or(invalid)?
             }
-            mapping(&quoted).ok().filter(|_| !keys_needing_quotes.is_empty()).ok_or(problem)
-        })?;
+            fields => (fields?, Vec::new()),
+        };
+        let entries = entries.into_iter().rev().map(|entry| (entry.key.clone(), entry)).collect();
         Ok(Self { fields, keys_needing_quotes, entries, end: yaml.end })
     }
 
@@ -61,16 +71,12 @@ impl Frontmatter {
 
     /// The line of a top-level key, counting from 1.
     pub fn key_line(&self, key: &str) -> Option<u32> {
-        self.entry(key).map(|entry| entry.line)
+        self.entries.get(key).map(|entry| entry.line)
     }
 
     /// The bytes of the file that hold a key and its value, or the place to add it.
     pub fn span(&self, key: &str) -> Range<usize> {
-        self.entry(key).map_or(self.end..self.end, |entry| entry.bytes.clone())
-    }
-
-    fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.key == key)
+        self.entries.get(key).map_or(self.end..self.end, |entry| entry.bytes.clone())
     }
 }
 
@@ -131,6 +137,22 @@ fn entries(text: &str, yaml: Range<usize>) -> Vec<Entry> {
     entries
 }
 
+/// The fields once each bare value that is not YAML is quoted, and the keys of those values.
+fn with_quotes_added(text: &str, entries: &[Entry]) -> Option<(Map<String, Value>, Vec<String>)> {
+    let (mut quoted, mut keys) = (String::new(), Vec::new());
+    for entry in entries {
+        let written = &text[entry.bytes.clone()];
+        match plain_value(written) {
+            Some(value) if mapping(written).is_err() => {
+                keys.push(entry.key.clone());
+                quoted += &format!("{}: {}\n", entry.key, quote(&value));
+            }
+            _ => quoted += written,
+        }
+    }
+    (!keys.is_empty()).then_some((mapping(&quoted).ok()?, keys))
+}
+
 /// The value of an entry that was written as bare text.
 fn plain_value(entry: &str) -> Option<String> {
     let (_, value) = entry.split_once(':')?;
@@ -140,10 +162,26 @@ fn plain_value(entry: &str) -> Option<String> {
 }
 
 fn mapping(yaml: &str) -> Result<Map<String, Value>, FrontmatterError> {
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_str_with_options::<Option<_>>(yaml, options)
-        .map(Option::unwrap_or_default)
-        .map_err(|error| FrontmatterError::Invalid(error.to_string()))
+    // In proportion to the text, so that aliases cannot make a short one costly.
+    let budget = serde_saphyr::budget! {
+        max_depth: MAX_DEPTH,
+        max_nodes: 4 * yaml.len() + 4,
+        max_total_scalar_bytes: MAX_EXPANSION * yaml.len(),
+    };
+    let options =
+        serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
+    let fields = serde_saphyr::from_str_with_options::<Option<_>>(yaml, options);
+    fields.map(Option::unwrap_or_default).map_err(|error| match is_over_budget(&error) {
+        true => FrontmatterError::TooIntricate,
+        false => FrontmatterError::Invalid(error.to_string()),
+    })
+}
+
+fn is_over_budget(error: &serde_saphyr::Error) -> bool {
+    match error {
+        serde_saphyr::Error::AliasError { error, .. } => is_over_budget(error),
+        other => matches!(other, serde_saphyr::Error::Budget { .. }),
+    }
 }
 
 #[cfg(test)]
@@ -175,6 +213,20 @@ mod tests {
         assert_eq!(frontmatter.keys_needing_quotes, ["description"]);
         assert_eq!(frontmatter.fields["paths"], serde_json::json!(["b"]));
         assert_eq!(frontmatter.key_line("paths"), Some(5));
+    }
+
+    #[test]
+    fn reads_aliases_but_not_a_flood_of_them() {
+        let level =
+            |n: usize| format!("k{}: &k{} [{}]\n", n + 1, n + 1, format!("*k{n},").repeat(9));
+        let parse = |levels| {
+            Frontmatter::parse(&format!(
+                "---\nk0: &k0 x\n{}---\n",
+                String::from_iter((0..levels).map(level))
+            ))
+        };
+        assert_eq!(parse(2).unwrap().fields["k2"][8][8], "x");
+        assert_eq!(parse(9), Err(FrontmatterError::TooIntricate));
     }
 
     #[test]

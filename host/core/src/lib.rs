@@ -8,6 +8,7 @@ pub mod model;
 pub mod plugin;
 mod rollout;
 mod score;
+pub mod size;
 mod skill;
 pub mod stats;
 pub mod storage;

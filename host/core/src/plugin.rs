@@ -5,7 +5,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Receipt, Rollout, Score, Skill, Task, TrainTask, edit::Edit};
+use crate::{Digest, Receipt, Rollout, Score, Skill, Task, TrainTask, edit::Edit, size::MIB};
+
+pub const MAX_COMPONENT_BYTES: u64 = 64 * MIB;
 
 /// A plugin gave no usable result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -11,7 +11,6 @@ pub struct Skill {
     folder_name: Arc<str>,
     path: Arc<str>,
     files: Tree,
-    digest: Digest,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,8 +28,8 @@ impl Skill {
         let found = files.iter().find(|(path, _)| path.eq_ignore_ascii_case(Self::FILE));
         let (path, file) = found.ok_or(SkillError::Missing)?;
         file.text().ok_or(SkillError::NotUtf8)?;
-        let (path, digest) = (path.into(), files.digest());
-        Ok(Self { folder_name: folder_name.into(), path, files, digest })
+        let path = path.into();
+        Ok(Self { folder_name: folder_name.into(), path, files })
     }
 
     /// A package of `SKILL.md` alone.
@@ -54,7 +53,7 @@ impl Skill {
 
     /// The digest of [`Skill::files`].
     pub fn digest(&self) -> Digest {
-        self.digest
+        self.files.digest()
     }
 
     /// All of `SKILL.md`.
@@ -108,7 +107,7 @@ impl Skill {
         file.executable = self.files.get(path).is_some_and(|old| old.executable);
         let mut files = self.files.clone();
         files.insert(path, file);
-        Self { digest: files.digest(), files, ..self.clone() }
+        Self { files, ..self.clone() }
     }
 
     /// A unified diff from this skill's Markdown to that of `other`.

@@ -1,8 +1,6 @@
 use std::{io, path::PathBuf};
 
-use skillwhet_core::{SkillError, storage::StorageError, text::printable};
-
-use crate::MIB;
+use skillwhet_core::{SkillError, size::in_units, storage::StorageError, text::printable};
 
 pub type Result<T, E = FileError> = std::result::Result<T, E>;
 
@@ -29,9 +27,9 @@ pub enum Problem {
     NameNotUtf8,
     #[error("this is not a plain relative path, so nothing was written")]
     UnsafePath,
-    #[error("this file is over the limit of {}; shrink it or move it out", size(*.0))]
+    #[error("this file is over the limit of {}; shrink it or move it out", in_units(*.0))]
     FileTooLarge(u64),
-    #[error("the files here are over the limit of {} in all; move some out", size(*.0))]
+    #[error("the files here are over the limit of {} in all; move some out", in_units(*.0))]
     TooLarge(u64),
     #[error("there are over {0} files and folders here, which is the limit; move some out")]
     TooMany(usize),
@@ -72,13 +70,5 @@ impl From<io::Error> for Problem {
 impl From<FileError> for StorageError {
     fn from(error: FileError) -> Self {
         Self(error.to_string())
-    }
-}
-
-fn size(bytes: u64) -> String {
-    if bytes.is_multiple_of(MIB) {
-        format!("{} MiB", bytes / MIB)
-    } else {
-        format!("{bytes} bytes")
     }
 }

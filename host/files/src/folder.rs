@@ -90,6 +90,18 @@ impl Folder {
         self.read_real(&real, max_bytes).map_err(|problem| self.error(path, problem))
     }
 
+    /// The first `bytes` of a file, however large it is.
+    pub fn read_start(&self, path: &str, bytes: u64) -> Result<Vec<u8>> {
+        let real = self.real_path(path)?;
+        let read = || {
+            let mut start = Vec::new();
+            let opened = self.open_ordinary(&real, OpenOptions::new().read(true))?;
+            opened.take(bytes).read_to_end(&mut start)?;
+            Ok(start)
+        };
+        read().map_err(|problem: Problem| self.error(path, problem))
+    }
+
     pub(crate) fn read_real(&self, real: &str, max_bytes: u64) -> Result<File, Problem> {
         let opened = self.open_ordinary(real, OpenOptions::new().read(true))?;
         let metadata = opened.metadata()?;
@@ -102,7 +114,7 @@ impl Folder {
         if metadata.len().max(bytes.len() as u64) > max_bytes {
             return Err(Problem::FileTooLarge(max_bytes));
         }
-        let mut file = File::new(bytes);
+        let mut file = File::from(bytes);
         file.executable = is_executable(&metadata);
         Ok(file)
     }

@@ -4,8 +4,6 @@ use skillwhet_core::Tree;
 
 use crate::{Folder, Problem, Result, path};
 
-pub const MIB: u64 = 1 << 20;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub file_bytes: u64,

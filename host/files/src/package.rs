@@ -26,6 +26,15 @@ pub fn skill_folder(path: &Path) -> Result<Folder> {
 /// Reads the package of the skill at `path`, which is its folder or its `SKILL.md`.
 /// Files and folders in `also_excluded` are left out if they lie within the skill's folder.
 pub fn read_skill(path: &Path, also_excluded: &[PathBuf]) -> Result<Skill> {
+    read_skill_where(path, also_excluded, |_| true)
+}
+
+/// As [`read_skill`], without the entries that `keep` turns down. It is asked last.
+pub fn read_skill_where(
+    path: &Path,
+    also_excluded: &[PathBuf],
+    mut keep: impl FnMut(&Entry) -> bool,
+) -> Result<Skill> {
     let folder = skill_folder(path)?;
     // Checked first, so that a wrong path is not walked.
     if !folder.names("")?.iter().any(|name| name.eq_ignore_ascii_case(Skill::FILE)) {
@@ -42,6 +51,7 @@ pub fn read_skill(path: &Path, also_excluded: &[PathBuf]) -> Result<Skill> {
         !(left_out.contains(&entry.path)
             || (!entry.real.is_empty() && left_out.contains(&entry.real))
             || target.ancestors().any(|path| excluded.contains(path)))
+            && keep(entry)
     };
     let files = folder.read_tree_where("", &SKILL_LIMITS, keep)?;
     // Agents know a linked skill by the link's name.

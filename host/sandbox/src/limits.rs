@@ -40,7 +40,7 @@ impl Default for Limits {
             output: 16 * MIB,
             entries: 10_000,
             judge_calls: 16,
-            component_size: 64 * MIB,
+            component_size: skillwhet_core::plugin::MAX_COMPONENT_BYTES as usize,
             compile_memory: 4096 * MIB,
             compile_time: Duration::from_secs(300),
         }
@@ -51,10 +51,7 @@ impl Default for Limits {
 pub(crate) const STACK: usize = MIB;
 
 pub(crate) fn size(bytes: usize) -> String {
-    match bytes {
-        _ if bytes.is_multiple_of(MIB) => format!("{} MiB", bytes / MIB),
-        _ => format!("{bytes} bytes"),
-    }
+    skillwhet_core::size::in_units(bytes as u64)
 }
 
 pub(crate) fn seconds(time: Duration) -> String {

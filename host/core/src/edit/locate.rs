@@ -1,6 +1,6 @@
-use std::ops::Range;
+use std::{iter, ops::Range};
 
-use super::{Edit, Op, Refusal, Splice};
+use super::{Edit, Op, Refusal, Splice, protected::open_parts};
 use crate::{
     Skill,
     frontmatter::{self, Frontmatter},
@@ -43,16 +43,13 @@ type Change = (Range<usize>, String);
 struct Page<'a> {
     text: &'a str,
     newline: &'static str,
-    /// The frontmatter and the protected blocks.
-    locked: Vec<Range<usize>>,
+    open: Vec<Range<usize>>,
 }
 
 impl<'a> Page<'a> {
     fn new(text: &'a str) -> Self {
         let crlf = 2 * text.matches("\r\n").count() > text.matches('\n').count();
-        let mut locked = protected_blocks(text);
-        locked.push(0..frontmatter::body_start(text));
-        Self { text, newline: if crlf { "\r\n" } else { "\n" }, locked }
+        Self { text, newline: if crlf { "\r\n" } else { "\n" }, open: open_parts(text) }
     }
 
     fn with_line_endings(&self, text: &str) -> String {
@@ -60,7 +57,7 @@ impl<'a> Page<'a> {
     }
 
     fn is_locked(&self, bytes: &Range<usize>) -> bool {
-        self.locked.iter().any(|block| block.start < bytes.end && bytes.start < block.end)
+        !self.open.iter().any(|part| part.start <= bytes.start && bytes.end <= part.end)
     }
 
     fn find(&self, target: &str) -> Result<Range<usize>, Refusal> {
@@ -69,19 +66,21 @@ impl<'a> Page<'a> {
         }
         let target =
             if self.text.contains(target) { target.into() } else { self.with_line_endings(target) };
-        // Matches may overlap, so each search starts one character after the last match did.
-        let after = |start: &usize| {
-            let from = self.text.ceil_char_boundary(start + 1);
-            Some(from + self.text[from..].find(&target)?)
+        let starts_in = |part: &Range<usize>| {
+            let (end, target) = (part.end, &target);
+            let find = move |from: usize| Some(from + self.text.get(from..end)?.find(target)?);
+            // Matches may overlap, so each search starts one character after the last match did.
+            iter::successors(find(part.start), move |last| {
+                find(self.text.ceil_char_boundary(last + 1))
+            })
         };
-        let first = self.text.find(&target).ok_or(Refusal::TargetMissing)?;
-        let mut open = std::iter::successors(Some(first), after)
-            .map(|start| start..start + target.len())
-            .filter(|bytes| !self.is_locked(bytes));
-        match (open.next(), open.next()) {
-            (Some(only), None) => Ok(only),
+        let mut starts =
+            self.open.iter().filter(|part| part.len() >= target.len()).flat_map(starts_in);
+        match (starts.next(), starts.next()) {
+            (Some(only), None) => Ok(only..only + target.len()),
             (Some(_), Some(_)) => Err(Refusal::TargetRepeated),
-            (None, _) => Err(Refusal::Protected),
+            (None, _) if self.text.contains(&target) => Err(Refusal::Protected),
+            (None, _) => Err(Refusal::TargetMissing),
         }
     }
 
@@ -180,16 +179,4 @@ fn is_row(line: &str) -> bool {
     let markers: &[&str] =
         if unnumbered == line { &["- ", "* ", "+ ", "|"] } else { &[". ", ") "] };
     markers.iter().any(|marker| unnumbered.starts_with(marker))
-}
-
-/// A block that is never closed runs to the end of the file, and past it.
-pub fn protected_blocks(text: &str) -> Vec<Range<usize>> {
-    const MARKER: &str = "<!-- PROTECTED:";
-    let block = |(start, _): (usize, &str)| {
-        let line = text[start + MARKER.len()..].lines().next()?;
-        let (name, _) = line.split_once(":START -->")?;
-        let close = format!("{MARKER}{name}:END -->");
-        Some(start..text[start..].find(&close).map_or(usize::MAX, |end| start + end + close.len()))
-    };
-    text.match_indices(MARKER).filter_map(block).collect()
 }

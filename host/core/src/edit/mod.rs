@@ -2,11 +2,14 @@
 
 mod locate;
 #[cfg(test)]
+mod properties;
+mod protected;
+#[cfg(test)]
 mod tests;
 
 use std::{fmt, ops::Range};
 
-pub use locate::protected_blocks;
+pub use protected::protected_blocks;
 use serde::{Deserialize, Serialize};
 
 use crate::{Skill, text::one_line};

@@ -1,4 +1,3 @@
-use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
@@ -85,27 +84,10 @@ fn a_description_is_quoted_and_other_keys_keep_their_bytes() {
     assert_eq!(set(""), Err(Refusal::Empty("content")));
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn any_description_reads_back(description in "x(\\PC|[-:#\"'\\\\\n\u{85}\u{2028}]){0,30}x") {
-        let text = edited(HEAD, json!({"op": "set_description", "content": description})).unwrap();
-        let frontmatter = Skill::from_text("a", &text).frontmatter().unwrap();
-        prop_assert_eq!(frontmatter.string("description"), Some(description.as_str()));
-        prop_assert_eq!(text.matches("---").count(), 2);
-    }
-
-    #[test]
-    fn no_edit_of_the_body_touches_the_frontmatter(
-        body in "[aé \\-\r\n]{0,12}",
-        op in prop::sample::select(&Op::NAMES[..4]),
-        target in "[aé \\-\n]{0,3}",
-        content in "[aé \\-\r\n]{0,5}",
-    ) {
-        let edit = json!({"op": op, "target": target, "content": content});
-        if let Ok(text) = edited(&format!("{HEAD}{body}"), edit) {
-            prop_assert!(text.starts_with(HEAD));
-        }
-    }
+#[test]
+fn a_block_may_start_on_the_line_where_another_ends() {
+    let [a, b] = ["A", "B"]
+        .map(|name| format!("<!-- PROTECTED:{name}:START -->x<!-- PROTECTED:{name}:END -->"));
+    let delete = json!({"op": "delete", "target": "x"});
+    assert_eq!(edited(&format!("{a}{b} x"), delete), Ok(format!("{a}{b} ")));
 }
