@@ -1,6 +1,6 @@
 //! Giving each task its workspace and its scorer's files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use skillwhet_core::{File, Place, Split, Task, Tree};
 use skillwhet_files::path;
@@ -10,22 +10,43 @@ use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     layout::{Layout, unspoken_folder},
+    limits::{self, Quota},
     raw::Named,
     scoring::JUDGE,
     source::{self, Found, Source},
 };
-
-/// Each different list of files is held whole, with the starter folder or the assets.
-pub const MAX_LISTED_FILES: usize = 5_000_000;
 
 pub struct Fixtures<'a> {
     source: &'a mut Source,
     exposure: Exposure,
     starter: Tree,
     assets: Tree,
+    lists: HashSet<List>,
+    listed: Quota,
     /// So that tasks which name the same paths share one tree.
-    trees: HashMap<(Audience, Vec<String>), Tree>,
-    listed: usize,
+    trees: HashMap<(List, Layout), Tree>,
+}
+
+/// The paths that are laid over the starter folder for an agent, or over the assets for a scorer.
+type List = (Audience, Vec<String>);
+
+/// What one task names, all of which was found.
+pub struct OwnFiles {
+    shown: Vec<String>,
+    hidden: Vec<String>,
+    reference: Option<(String, File)>,
+    layout: Layout,
+}
+
+impl OwnFiles {
+    pub fn reference_bytes(&self) -> usize {
+        self.reference.as_ref().map_or(0, |(_, file)| file.bytes().len())
+    }
+
+    fn lists(&self) -> [List; 2] {
+        let for_scorer = [&*self.shown, &self.hidden].concat();
+        [(Audience::Agent, self.shown.clone()), (Audience::Scorer, for_scorer)]
+    }
 }
 
 impl<'a> Fixtures<'a> {
@@ -47,57 +68,71 @@ impl<'a> Fixtures<'a> {
             exposure.add(Namer::Suite, Audience::Host, &named, &found);
         }
         let (starter, assets) = (Tree::from_iter(starter_files), Tree::from_iter(asset_files));
-        Ok(Self { source, exposure, starter, assets, trees: HashMap::new(), listed: 0 })
+        let (lists, listed, trees) = (HashSet::new(), limits::LISTED_FILES, HashMap::new());
+        Ok(Self { source, exposure, starter, assets, lists, listed, trees })
     }
 
     /// A single file of the suite's, such as a plugin.
-    pub fn one(&mut self, named: Named) -> Result<File> {
-        let found = self.source.find(&named)?;
-        self.exposure.add(Namer::Suite, Audience::Host, &named, &found);
-        only_file(&named, &found)
+    pub fn one(&mut self, named: &Named, max_bytes: u64) -> Result<File> {
+        let found = self.source.find_up_to(named, max_bytes)?;
+        self.exposure.add(Namer::Suite, Audience::Host, named, &found);
+        only_file(named, &found)
     }
 
-    pub fn attach(&mut self, task: &mut Task, layout: Layout) -> Result<()> {
+    /// Finds and counts the task's files.
+    pub fn look_up(&mut self, task: &Task, layout: Layout) -> Result<OwnFiles> {
         let shown = self.paths(task, "files", Audience::Agent)?;
         let hidden = self.paths(task, "scorer_files", Audience::Scorer)?;
-        self.read_reference(task)?;
-        task.scorer_files =
-            self.tree(Audience::Scorer, [&*shown, &hidden].concat(), &task.place)?;
-        let is_bare = hidden.is_empty() && self.starter.is_empty();
-        let layout = match layout {
-            Layout::ContentOf(_) => layout,
-            _ => {
-                unspoken_folder(task, &shown).filter(|_| is_bare).map_or(layout, Layout::ContentOf)
+        let own = OwnFiles { shown, hidden, reference: self.reference(task)?, layout };
+        for list in own.lists() {
+            if !self.lists.contains(&list) {
+                self.listed.take(self.base(list.0).len(), &task.place)?;
+                for path in &list.1 {
+                    let found =
+                        self.source.find(&Named::new(path.clone(), "files", &task.place))?;
+                    self.listed.take(found.files.len(), &task.place)?;
+                }
+                self.lists.insert(list);
             }
+        }
+        Ok(own)
+    }
+
+    pub fn attach(&mut self, task: &mut Task, own: OwnFiles) -> Result<()> {
+        if let Some((path, file)) = &own.reference {
+            task.fields.insert("reference".into(), source::text(path, file)?.into());
+        } else if let Some(text) = judge_text(task, "reference_text") {
+            task.fields.insert("reference".into(), text.into());
+        }
+        let [for_agent, for_scorer] = own.lists();
+        let is_bare = own.hidden.is_empty() && self.starter.is_empty();
+        let layout = match own.layout {
+            layout @ Layout::ContentOf(_) => layout,
+            layout => unspoken_folder(task, &own.shown)
+                .filter(|_| is_bare)
+                .map_or(layout, Layout::ContentOf),
         };
-        task.workspace = layout.arrange(self.tree(Audience::Agent, shown, &task.place)?);
+        task.scorer_files = self.tree((for_scorer, Layout::AsNamed), &task.place)?;
+        task.workspace = self.tree((for_agent, layout), &task.place)?;
         Ok(())
     }
 
     /// A judged task's `reference` is the answer itself, or the path of a file that holds it.
-    fn read_reference(&mut self, task: &mut Task) -> Result<()> {
-        if !task.scoring.modes().contains(&JUDGE) {
-            return Ok(());
-        }
-        let text = |key| Fields(&task.fields).get(key).and_then(|value| value.as_str());
+    fn reference(&mut self, task: &Task) -> Result<Option<(String, File)>> {
         let is_path = |text: &str| {
             !text.contains(char::is_whitespace)
                 && !text.contains("://")
                 && text.contains('/')
                 && [".md", ".txt", ".json"].iter().any(|kind| text.ends_with(kind))
         };
-        let reference = match (text("reference_text"), text("reference")) {
-            (Some(text), _) => text.to_owned(),
-            (_, Some(path)) if is_path(path) || self.source.existing(path).is_some() => {
-                let named = Named::new(path.into(), "reference", &task.place);
-                let found = self.source.find(&named)?;
-                self.exposure.add(namer(task), Audience::Scorer, &named, &found);
-                source::text(path, &only_file(&named, &found)?)?
-            }
-            _ => return Ok(()),
-        };
-        task.fields.insert("reference".into(), reference.into());
-        Ok(())
+        let path = judge_text(task, "reference")
+            .filter(|_| judge_text(task, "reference_text").is_none())
+            .filter(|path| is_path(path) || self.source.existing(path).is_some());
+        let Some(path) = path else { return Ok(None) };
+        let named = Named::new(path.into(), "reference", &task.place);
+        let found = self.source.find(&named)?;
+        self.exposure.add(namer(task), Audience::Scorer, &named, &found);
+        Ok(Some((path.into(), only_file(&named, &found)?)))
     }
 
     /// Refuses the suite if a file would reach someone who may not see it.
@@ -115,19 +150,21 @@ impl<'a> Fixtures<'a> {
         Ok(paths)
     }
 
-    fn tree(&mut self, audience: Audience, paths: Vec<String>, place: &Place) -> Result<Tree> {
-        let key = (audience, paths);
+    fn base(&self, audience: Audience) -> &Tree {
+        if audience == Audience::Agent { &self.starter } else { &self.assets }
+    }
+
+    fn tree(&mut self, key: (List, Layout), place: &Place) -> Result<Tree> {
         if let Some(tree) = self.trees.get(&key) {
             return Ok(tree.clone());
         }
-        let mut tree =
-            if audience == Audience::Agent { &self.starter } else { &self.assets }.clone();
-        for path in &key.1 {
+        let ((audience, paths), layout) = &key;
+        let mut tree = self.base(*audience).clone();
+        for path in paths {
             let found = self.source.find(&Named::new(path.clone(), "files", place))?;
             found.placed_at(&found.path).for_each(|(path, file)| tree.insert(path, file));
         }
         for (path, _) in tree.iter() {
-            self.listed += 1;
             let mut folders = path::folders(path);
             if let Some(both) = folders.find(|folder| tree.get(folder).is_some()) {
                 let problem = format!(
@@ -136,16 +173,15 @@ impl<'a> Fixtures<'a> {
                 return Err(SuiteError::at(place, problem));
             }
         }
-        if self.listed > MAX_LISTED_FILES {
-            let problem = format!(
-                "the tasks' different lists of files add up to over {MAX_LISTED_FILES} entries, \
-                 which is the limit; make `workspace`, `assets` or shared folders smaller"
-            );
-            return Err(SuiteError::at(place, problem));
-        }
+        let tree = layout.arrange(tree);
         self.trees.insert(key, tree.clone());
         Ok(tree)
     }
+}
+
+/// A field of a judged task, if it is text.
+fn judge_text<'a>(task: &'a Task, key: &str) -> Option<&'a str> {
+    task.fields.get(key)?.as_str().filter(|_| task.scoring.modes().contains(&JUDGE))
 }
 
 fn namer(task: &Task) -> Namer {

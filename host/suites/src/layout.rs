@@ -1,10 +1,12 @@
 //! Other tools put a task's files in other places, and their prompts count on it.
 
+use std::collections::HashSet;
+
 use skillwhet_core::{Task, Tree};
 use skillwhet_files::path;
 
 /// Where a task's `files` lie in its workspace.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// At their paths in the suite.
     #[default]
@@ -37,7 +39,8 @@ pub fn unspoken_folder(task: &Task, typed: &[String]) -> Option<String> {
     let paths: Vec<String> = typed.iter().filter_map(|typed| path::normalize(typed)).collect();
     let folder = Some(path::split(paths.first()?).0).filter(|folder| !folder.is_empty())?;
     let inside = format!("{}/", path::split(folder).1);
-    let is_spoken = |text: &&str| text.contains(&inside) && !typed.iter().any(|path| path == text);
+    let typed: HashSet<&str> = typed.iter().map(String::as_str).collect();
+    let is_spoken = |text: &&str| text.contains(&inside) && !typed.contains(text);
     let is_called = |path: &String| {
         let name = path::split(path).1;
         // A folder's name may be an ordinary word.

@@ -10,6 +10,7 @@ mod fixtures;
 mod formats;
 mod json;
 mod layout;
+mod limits;
 mod native;
 mod origin;
 pub mod pack;
@@ -28,15 +29,9 @@ pub use formats::task_files_in;
 pub use native::absent_splits;
 pub use origin::{FILE as ORIGIN_FILE, UserCommands};
 use skillwhet_core::Suite;
-use skillwhet_files::{Limits, MIB};
 pub use split::split_for_training;
 
 use crate::{error::Result, origin::Origin, source::Source};
-
-/// On all the files of a suite together.
-const LIMITS: Limits =
-    Limits { file_bytes: 128 * MIB, total_bytes: 512 * MIB, entries: 100_000, depth: 32 };
-const MAX_TASKS: usize = 100_000;
 
 /// Reads the suite at `path`: a folder, a file of tasks, or a pack.
 pub fn read(path: &Path) -> Result<Suite> {

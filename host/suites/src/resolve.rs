@@ -5,16 +5,17 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-use skillwhet_core::{Suite, Task, Tree, text::count};
+use skillwhet_core::{Suite, Task, Tree, plugin::MAX_COMPONENT_BYTES, text::count};
 
 use crate::{
     check,
     error::{Result, SuiteError},
     fields::Fields,
     fixtures::Fixtures,
+    limits,
     raw::{RawSuite, RawTask},
     rubric,
-    scoring::{self, Defaults, TRIGGER},
+    scoring::{self, Defaults, JUDGE, TRIGGER},
     source::{self, Source},
 };
 
@@ -32,25 +33,39 @@ const TASK_KEYS: &[&str] = &[
     "suite",
 ];
 
-pub fn suite(raw: RawSuite, source: &mut Source) -> Result<Suite> {
+pub fn suite(mut raw: RawSuite, source: &mut Source) -> Result<Suite> {
     let mut files = Fixtures::new(source, raw.workspace, raw.assets)?;
-    let plugins = raw.plugins.into_iter().map(|(name, named)| Ok((name, files.one(named)?)));
+    let plugins = raw
+        .plugins
+        .into_iter()
+        .map(|(name, named)| Ok((name, files.one(&named, MAX_COMPONENT_BYTES)?)));
     let plugins: BTreeMap<_, _> = plugins.collect::<Result<_>>()?;
-    let guidance = raw.guidance.map(|named| source::text(&named.path, &files.one(named.clone())?));
+    let guidance = raw
+        .guidance
+        .map(|named| source::text(&named.path, &files.one(&named, limits::FILES.file_bytes)?));
     let guidance = guidance.transpose()?.filter(|text| !text.trim().is_empty());
 
     let defaults = Defaults {
         mode: raw.default_mode.as_deref(),
         has_rubric: raw.rubric.is_some(),
-        judge: &raw.judge,
+        has_criteria: raw.judge.contains_key("criteria"),
         plugins: plugins.keys().map(String::as_str).collect(),
     };
-    let mut tasks = Vec::with_capacity(raw.tasks.len());
+    // What the tasks share is counted first, and copied only if it all fits.
+    let judge_bytes = serde_json::to_vec(&raw.judge).expect("its keys are strings").len();
+    let mut counted = Vec::with_capacity(raw.tasks.len());
     for written in raw.tasks {
         let (place, layout) = (written.place.clone(), written.layout.clone());
-        let task = task(written, &defaults);
-        let mut task = task.map_err(|problem| SuiteError::at(&place, problem))?;
-        files.attach(&mut task, layout)?;
+        let task = task(written, &defaults).map_err(|problem| SuiteError::at(&place, problem))?;
+        let own = files.look_up(&task, layout)?;
+        let judged = task.scoring.modes().into_iter().filter(|mode| *mode == JUDGE).count();
+        raw.quotas.copied_text.take(judged * judge_bytes + own.reference_bytes(), &place)?;
+        counted.push((task, own));
+    }
+    let mut tasks = Vec::with_capacity(counted.len());
+    for (mut task, own) in counted {
+        scoring::fill_in_judge(&mut task.scoring, &raw.judge);
+        files.attach(&mut task, own)?;
         tasks.push(task);
     }
     files.check()?;

@@ -2,15 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use skillwhet_core::{File, Split, Task, Tree};
+use skillwhet_core::{File, Place, Split, Task, Tree};
 use skillwhet_files::path;
 
-use crate::{
-    error::{Result, SuiteError},
-    fixtures::MAX_LISTED_FILES,
-    scoring::RUBRIC,
-    source::Source,
-};
+use crate::{error::Result, limits, scoring::RUBRIC, source::Source};
 
 pub const FILE: &str = "rubric.py";
 
@@ -39,6 +34,7 @@ pub fn attach(script: &str, source: &mut Source, tasks: &mut [Task]) -> Result<(
         files.extend(source.loose_files(&named)?);
     }
 
+    let (mut listed, place) = (limits::LISTED_FILES, Place { file: script.into(), line: None });
     let mut shared = Tree::default();
     let mut own = vec![Tree::default(); tasks.len()];
     for (path, file) in files {
@@ -50,16 +46,13 @@ pub fn attach(script: &str, source: &mut Source, tasks: &mut [Task]) -> Result<(
             (!owners.is_empty()).then_some(owners)
         });
         let in_train = |index: &usize| tasks[*index].split == Split::Train;
-        match owners.filter(|owners| owners.len() == 1 || !owners.iter().any(in_train)) {
+        let owners = owners.filter(|owners| owners.len() == 1 || !owners.iter().any(in_train));
+        listed.take(owners.as_ref().map_or(tasks.len(), BTreeSet::len), &place)?;
+        match owners {
             _ if path == script => shared.insert(FILE, file),
             Some(owners) => owners.iter().for_each(|&task| own[task].insert(&path, file.clone())),
             None => shared.insert(path, file),
         }
-    }
-    if shared.iter().count() * tasks.len() > MAX_LISTED_FILES {
-        let problem = "it can reach too many files to hand to every task; keep each task's files \
-                       in a folder named by its id";
-        return Err(SuiteError::in_file(script, problem));
     }
     for (task, own) in tasks.iter_mut().zip(own).filter(|(task, _)| is_graded(task)) {
         task.scorer_files = shared.with(&own).with(&task.scorer_files);

@@ -13,13 +13,16 @@ pub const RUBRIC: &str = "rubric";
 const BUILT_IN: &[&str] =
     &["exact", "checklist", "number", "json", "files", "tools", "command", TRIGGER, JUDGE, ALL];
 const MAX_NESTING: usize = 8;
+/// Each is a call of a plugin, for every rollout.
+const MAX_PARTS: usize = 1000;
 const MAX_WEIGHT: f64 = 1e9;
 
 /// What a suite says about the scoring of all its tasks.
 pub struct Defaults<'a> {
     pub mode: Option<&'a str>,
     pub has_rubric: bool,
-    pub judge: &'a Map<String, Value>,
+    /// Whether the suite gives the mode `judge` its criteria.
+    pub has_criteria: bool,
     pub plugins: Vec<&'a str>,
 }
 
@@ -29,7 +32,7 @@ impl Defaults<'_> {
         let implied = [
             (fields.get("required").is_some(), "checklist"),
             (self.has_rubric, RUBRIC),
-            (self.judge.contains_key("criteria"), JUDGE),
+            (self.has_criteria, JUDGE),
         ];
         let implied = implied.into_iter().find(|(applies, _)| *applies).map(|(_, mode)| mode);
         self.mode.or(implied.filter(|_| fields.misspelt(&["mode"]).is_none()))
@@ -48,10 +51,6 @@ impl Defaults<'_> {
             mode = RUBRIC.into();
         } else if mode == RUBRIC && !self.plugins.contains(&RUBRIC) {
             return Err("mode `rubric` needs a rubric.py beside the tasks; add one".into());
-        } else if mode == JUDGE {
-            self.judge
-                .iter()
-                .for_each(|(key, value)| _ = fields.entry(key).or_insert(value.clone()));
         }
         fields.insert("mode".into(), mode.clone().into());
         Ok(Scoring::Mode { mode, fields })
@@ -61,6 +60,12 @@ impl Defaults<'_> {
 pub fn of_task(task: Fields, defaults: &Defaults) -> Result<Scoring, String> {
     let mut written = match task.get("scoring") {
         None => Map::new(),
+        Some(written) if parts(written) > MAX_PARTS => {
+            return Err(format!(
+                "this task has over {MAX_PARTS} scorings under `all`, which is the limit; split \
+                 it, or list its strings in one `checklist`"
+            ));
+        }
         Some(Value::Object(fields)) => fields.clone(),
         Some(_) => return Err(format!("`scoring` must be an object, such as {EXAMPLE}")),
     };
@@ -74,6 +79,27 @@ pub fn of_task(task: Fields, defaults: &Defaults) -> Result<Scoring, String> {
         ));
     }
     parse(written, defaults, 0)
+}
+
+/// How many scorings a written one is made of.
+fn parts(written: &Value) -> usize {
+    match written["checks"].as_array().filter(|_| written["mode"] == ALL) {
+        Some(checks) => checks.iter().map(parts).sum(),
+        None => 1,
+    }
+}
+
+/// Gives each use of the mode `judge` the suite's settings that it does not set itself.
+pub fn fill_in_judge(scoring: &mut Scoring, settings: &Map<String, Value>) {
+    match scoring {
+        Scoring::All(parts) => parts.iter_mut().for_each(|(_, part)| fill_in_judge(part, settings)),
+        Scoring::Mode { mode, fields } if mode == JUDGE => {
+            for (key, value) in settings {
+                fields.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+        Scoring::Mode { .. } => {}
+    }
 }
 
 pub const EXAMPLE: &str = r#"{"mode": "checklist", "required": ["text"]}"#;

@@ -3,18 +3,17 @@
 use std::{collections::HashMap, path::Path, rc::Rc};
 
 use skillwhet_core::{File, Place, Skill, Tree};
-use skillwhet_files::{Entry, FileError, Folder, Kind, Problem, names, path};
+use skillwhet_files::{Entry, FileError, Folder, Kind, Limits, Problem, names, path};
 
 use crate::{
-    LIMITS,
     error::{Result, SuiteError},
+    limits::{FILES, SETTINGS_BYTES},
     raw::Named,
 };
 
 pub struct Source {
     folder: Folder,
     read: Tree,
-    files: usize,
     bytes: u64,
     by_real_path: HashMap<String, File>,
     found: HashMap<String, Rc<Found>>,
@@ -53,7 +52,6 @@ impl Source {
         Ok(Self {
             folder: Folder::open(path).map_err(|error| SuiteError::in_file("", error.problem))?,
             read: Tree::default(),
-            files: 0,
             bytes: 0,
             by_real_path: HashMap::new(),
             found: HashMap::new(),
@@ -69,9 +67,9 @@ impl Source {
 
     /// The start of a file, in lowercase. It does not become part of the suite.
     pub fn glance(&self, name: &str) -> Option<String> {
-        let file = self.folder.read_file(name, LIMITS.file_bytes).ok()?;
+        let start = self.folder.read_start(name, 16_384).ok()?;
         // UTF-16 is ASCII with NULs between.
-        let start = file.bytes().iter().take(16_384).filter(|byte| **byte != 0);
+        let start = start.iter().filter(|byte| **byte != 0);
         Some(start.map(|byte| char::from(byte.to_ascii_lowercase())).collect())
     }
 
@@ -90,17 +88,23 @@ impl Source {
     }
 
     /// Reads a file that holds tasks. Call this before [`Source::find`].
-    pub fn split_text(&mut self, name: &str) -> Result<String> {
-        let (entry, file) = self.read_top(name)?;
+    pub fn split_text(&mut self, name: &str, max_bytes: u64) -> Result<String> {
+        let (entry, file) = self.read_top(name, max_bytes)?;
         self.split_files.push((entry, file.clone()));
         text(name, &file)
     }
 
+    /// Reads a file of settings.
     pub fn text(&mut self, name: &str) -> Result<String> {
-        text(name, &self.read_top(name)?.1)
+        text(name, &self.read_top(name, SETTINGS_BYTES)?.1)
     }
 
     pub fn find(&mut self, named: &Named) -> Result<Rc<Found>> {
+        self.find_up_to(named, FILES.file_bytes)
+    }
+
+    /// As [`Source::find`], with a lower limit on a file that is yet to be read.
+    pub fn find_up_to(&mut self, named: &Named, file_bytes: u64) -> Result<Rc<Found>> {
         let refuse = |problem: &str| {
             let Named { key, path, place } = named;
             SuiteError::at(place, format!("`{key}` names \"{path}\": {problem}"))
@@ -113,7 +117,8 @@ impl Source {
         if let Some(found) = self.found.get(&path) {
             return Ok(found.clone());
         }
-        let found = Rc::new(self.read_all(path.clone()).map_err(|problem| refuse(&problem))?);
+        let found = self.read_all(path.clone(), &Limits { file_bytes, ..FILES });
+        let found = Rc::new(found.map_err(|problem| refuse(&problem))?);
         self.found.insert(path, found.clone());
         Ok(found)
     }
@@ -143,7 +148,7 @@ impl Source {
         }
         let refuse = |error: FileError| SuiteError::in_file(path, error.problem);
         let mut files = Vec::new();
-        for entry in self.folder.list(path, &LIMITS, keep).map_err(refuse)? {
+        for entry in self.folder.list(path, &FILES, keep).map_err(refuse)? {
             let file = self.read_entry(&entry).map_err(refuse)?;
             if self.refuse_split_file(&entry, &file).is_ok() {
                 files.push((entry.path, file));
@@ -152,7 +157,7 @@ impl Source {
         Ok(files)
     }
 
-    fn read_all(&mut self, path: String) -> Result<Found, String> {
+    fn read_all(&mut self, path: String, limits: &Limits) -> Result<Found, String> {
         let on_disk = self.on_disk(&path);
         let named = self.folder.path().join(&on_disk);
         let explain = |error: FileError| {
@@ -163,7 +168,7 @@ impl Source {
                 && !self.folder.has(&path::join(&entry.real, names::RUN_MARKER))
         };
         let mut files = Vec::new();
-        for entry in self.folder.list(&on_disk, &LIMITS, keep).map_err(explain)? {
+        for entry in self.folder.list(&on_disk, limits, keep).map_err(explain)? {
             let file = self.read_entry(&entry).map_err(explain)?;
             self.refuse_split_file(&entry, &file)?;
             files.push((entry, file));
@@ -194,9 +199,9 @@ impl Source {
         }
     }
 
-    pub fn read_top(&mut self, name: &str) -> Result<(Entry, File)> {
+    pub fn read_top(&mut self, name: &str, file_bytes: u64) -> Result<(Entry, File)> {
         let mut read = || {
-            let entry = self.folder.list(name, &LIMITS, |_| false)?.pop();
+            let entry = self.folder.list(name, &Limits { file_bytes, ..FILES }, |_| false)?.pop();
             let entry = entry.ok_or_else(|| self.folder.error(name, Problem::NotAFile))?;
             self.read_entry(&entry).map(|file| (entry, file))
         };
@@ -207,18 +212,19 @@ impl Source {
         if let Some(file) = self.read.get(&entry.path) {
             return Ok(file.clone());
         }
+        if let Kind::File { bytes } = entry.kind {
+            self.bytes += bytes;
+        }
+        if self.read.len() == FILES.entries {
+            return Err(self.folder.error("", Problem::TooMany(FILES.entries)));
+        }
+        if self.bytes > FILES.total_bytes {
+            return Err(self.folder.error("", Problem::TooLarge(FILES.total_bytes)));
+        }
         let file = match self.by_real_path.get(&entry.real) {
             Some(file) => file.clone(),
-            None => self.folder.read_file(&entry.real, LIMITS.file_bytes)?,
+            None => self.folder.read_file(&entry.real, FILES.file_bytes)?,
         };
-        self.files += 1;
-        self.bytes += file.bytes().len() as u64;
-        if self.files > LIMITS.entries {
-            return Err(self.folder.error("", Problem::TooMany(LIMITS.entries)));
-        }
-        if self.bytes > LIMITS.total_bytes {
-            return Err(self.folder.error("", Problem::TooLarge(LIMITS.total_bytes)));
-        }
         self.by_real_path.insert(entry.real.clone(), file.clone());
         self.read.insert(&entry.path, file.clone());
         Ok(file)

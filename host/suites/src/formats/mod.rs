@@ -15,9 +15,9 @@ use skillwhet_core::{Place, Split};
 use skillwhet_files::names;
 
 use crate::{
-    MAX_TASKS, UserCommands,
+    UserCommands,
     error::{Result, SuiteError},
-    native,
+    limits, native,
     raw::RawSuite,
     source::Source,
 };
@@ -103,18 +103,21 @@ pub fn read(
         if [".xlsx", ".xls", ".ods", ".numbers"].iter().any(|kind| lower.ends_with(kind)) {
             return Err(SuiteError::in_file(name, "this is a workbook; save its sheet as CSV"));
         }
-        let text = source.split_text(name)?;
+        let text = source.split_text(name, limits::FILES.file_bytes)?;
         let is_table = match lower.rsplit('.').next() {
             Some("csv" | "tsv") => true,
             Some("json" | "jsonl" | "ndjson") => false,
             _ => !text.trim_start().starts_with(['{', '[']),
         };
         let records = match is_table {
-            true => table::records(name, &text, &mut suite.notices)?,
-            false => documents::records(name, &text)?,
+            true => table::records(name, &text, &mut suite.quotas, &mut suite.notices)?,
+            false => documents::records(name, &text, &mut suite.quotas)?,
         };
         if is_table && checks.is_none() && records.iter().any(fastskill::is_case) {
             checks = fastskill::Checks::read(source, &mut suite.notices)?;
+        }
+        if let Some(checks) = &checks {
+            checks.count_copies(records.len(), &mut suite.quotas.copied_text)?;
         }
         // A lone file has no other split beside it, whatever it is called.
         let is_split = files.len() > 1 || lower.ends_with(".jsonl");
@@ -124,16 +127,9 @@ pub fn read(
             let place = record.place.clone();
             let task = reader.task(record, index + 1);
             suite.tasks.push(task.map_err(|problem| SuiteError::at(&place, problem))?);
-            refuse_too_many(suite.tasks.len(), &place)?;
         }
     }
     checks.map_or(Ok(()), |checks| checks.refuse_unused())
-}
-
-fn refuse_too_many(tasks: usize, place: &Place) -> Result<()> {
-    let problem =
-        || format!("the suite has over {MAX_TASKS} tasks, which is the limit; use a sample");
-    if tasks > MAX_TASKS { Err(SuiteError::at(place, problem())) } else { Ok(()) }
 }
 
 /// The places of offsets in a file, which must be asked for in order.

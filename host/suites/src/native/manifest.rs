@@ -9,6 +9,7 @@ use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     json::{self, Strict},
+    limits,
     raw::{Named, RawSuite},
     scoring::ALL,
 };
@@ -86,7 +87,12 @@ fn plugins(fields: Fields) -> Result<Vec<(String, String)>, String> {
         Some(path) if !name.trim().is_empty() => Ok((name.clone(), path.into())),
         _ => Err(shape.into()),
     };
-    plugins.as_object().ok_or(shape)?.iter().map(plugin).collect()
+    let plugins = plugins.as_object().ok_or(shape)?;
+    if plugins.len() > limits::PLUGINS {
+        let most = limits::PLUGINS;
+        return Err(format!("there are over {most} plugins, which is the limit; merge some"));
+    }
+    plugins.iter().map(plugin).collect()
 }
 
 /// The first block marked `json`, with the line on which its content starts. Without one, an

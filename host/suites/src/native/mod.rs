@@ -8,6 +8,7 @@ use skillwhet_core::{Place, Split, Suite};
 use crate::{
     error::{Result, SuiteError},
     formats::split_named,
+    limits,
     raw::{Named, RawSuite},
     rubric,
     source::Source,
@@ -44,7 +45,7 @@ pub fn settings(source: &mut Source) -> Result<RawSuite> {
     suite.rubric = source.top_file(rubric::FILE)?;
     if let Some(name) = &suite.rubric {
         // Read even if no task uses it, since its presence bears on the tasks' modes.
-        source.read_top(name)?;
+        source.read_top(name, limits::FILES.file_bytes)?;
     }
     suite.guidance = source
         .top_file("failure_classes.md")?

@@ -2,22 +2,25 @@
 
 use std::{
     error::Error,
+    io::Write,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use reqwest::{Client, Url, redirect};
-use skillwhet_core::Digest;
-use skillwhet_files::{Folder, MIB};
+use sha2::{Digest as _, Sha256};
+use skillwhet_core::{Digest, size::in_units};
+use skillwhet_files::Folder;
+use tempfile::NamedTempFile;
 
-use super::GZIP;
+use super::is_pack;
 use crate::{
-    LIMITS,
     error::{Result, SuiteError},
+    limits::FILES,
 };
 
 const PIN: &str = "sha256=";
-const MAX_BYTES: u64 = LIMITS.total_bytes;
+const MAX_BYTES: u64 = FILES.total_bytes;
 const SILENCE: Duration = Duration::from_secs(30);
 const DEADLINE: Duration = Duration::from_secs(600);
 
@@ -25,7 +28,7 @@ pub fn is_url(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic))
 }
 
-/// The pack's path in `cache`. Nothing is stored or parsed until its digest matches.
+/// The pack's path in `cache`. Nothing is kept or parsed until its digest matches.
 pub async fn fetch(typed: &str, cache: &Path) -> Result<PathBuf> {
     let url = Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url =
@@ -44,24 +47,29 @@ pub async fn fetch(typed: &str, cache: &Path) -> Result<PathBuf> {
     let cache = Folder::create(cache).map_err(|error| refuse(error.to_string()))?;
     let name = format!("{pin}.tgz");
     if !cache.read_file(&name, MAX_BYTES).is_ok_and(|file| file.digest() == pin) {
-        let bytes =
-            download(url).await.map_err(|error| refuse(format!("cannot fetch this: {error}")))?;
-        let digest = Digest::of(&bytes);
+        let mut partial =
+            NamedTempFile::new_in(cache.root()).map_err(|error| refuse(unstored(error)))?;
+        let digest = download(url, &mut partial).await;
+        let digest = digest.map_err(|error| refuse(format!("cannot fetch this: {error}")))?;
         if digest != pin {
             return Err(refuse(format!(
                 "its digest is {digest}, not the pinned one, so it was not used; check the URL, \
                  and ask the suite's author whether it has changed"
             )));
         }
-        if !bytes.starts_with(&GZIP) {
+        if !is_pack(partial.path()) {
             return Err(refuse("this is not a pack; make one with `suite pack`".into()));
         }
-        cache.write_atomic(&name, &bytes).map_err(|error| refuse(error.to_string()))?;
+        partial.persist(cache.root().join(&name)).map_err(|error| refuse(unstored(error)))?;
     }
     Ok(cache.root().join(name))
 }
 
-async fn download(url: Url) -> Result<Vec<u8>, String> {
+fn unstored(error: impl Error) -> String {
+    format!("it cannot be stored ({error}); make room in your cache folder")
+}
+
+async fn download(url: Url, file: &mut impl Write) -> Result<Digest, String> {
     let explain = |error: reqwest::Error| {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
@@ -70,15 +78,17 @@ async fn download(url: Url) -> Result<Vec<u8>, String> {
     let request = client(&url).map_err(explain)?.get(url);
     let mut response =
         request.send().await.and_then(|it| it.error_for_status()).map_err(explain)?;
-    let mut bytes = Vec::new();
+    let (mut hasher, mut received) = (Sha256::new(), 0);
     let promised = response.content_length().unwrap_or(0);
-    while promised.max(bytes.len() as u64) <= MAX_BYTES {
-        match response.chunk().await.map_err(explain)? {
-            Some(chunk) => bytes.extend(chunk),
-            None => return Ok(bytes),
-        }
+    while promised.max(received) <= MAX_BYTES {
+        let Some(chunk) = response.chunk().await.map_err(explain)? else {
+            return Ok(Digest(hasher.finalize().into()));
+        };
+        received += chunk.len() as u64;
+        hasher.update(&chunk);
+        file.write_all(&chunk).map_err(unstored)?;
     }
-    Err(format!("it is over the limit of {} MiB; check the URL", MAX_BYTES / MIB))
+    Err(format!("it is over the limit of {}; check the URL", in_units(MAX_BYTES)))
 }
 
 fn client(url: &Url) -> reqwest::Result<Client> {

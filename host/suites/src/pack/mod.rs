@@ -1,32 +1,34 @@
 //! A suite as one file: a gzipped tar of its source, which starts with an index of digests.
 
+mod archive;
 mod fetch;
 
 use std::{
     collections::BTreeMap,
     fs,
-    io::{self, BufReader, Read},
+    io::{self, Read},
     path::Path,
 };
 
 pub use fetch::{fetch, is_url};
-use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
+use flate2::{Compression, write::GzEncoder};
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Digest, File, Suite, Tree, text::one_line};
-use skillwhet_files::{Folder, MIB, path};
-use tar::{Archive, Builder, EntryType, Header};
+use skillwhet_core::{
+    Digest, File, Suite, Tree,
+    text::{clip, one_line},
+};
+use skillwhet_files::{Folder, path};
+use tar::{Builder, EntryType, Header};
 use tempfile::TempDir;
 
 use crate::{
-    LIMITS,
     error::{Result, SuiteError},
+    limits::FILES,
 };
 
 const INDEX: &str = "skillwhet-pack.json";
 const FOLDER: &str = "suite";
 const VERSION: u32 = 1;
-/// A suite at its limits, with the index and tar's own records.
-const MAX_BYTES: u64 = LIMITS.total_bytes + 256 * MIB;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Serialize, Deserialize)]
@@ -66,8 +68,8 @@ pub fn is_pack(path: &Path) -> bool {
 /// Nothing is written until the whole pack has been checked, and then only ordinary files.
 pub(crate) fn unpack(path: &Path) -> Result<TempDir> {
     let refuse = |problem: String| SuiteError::in_file("", problem);
-    let files = fs::File::open(path).and_then(read).map_err(|error| {
-        let why = one_line(&error.to_string(), 200);
+    let files = read(path).map_err(|error| {
+        let why = one_line(&clip(&error.to_string(), 200), 300);
         refuse(format!(
             "this pack cannot be used ({why}); get it again, or make it with `suite pack`"
         ))
@@ -79,57 +81,56 @@ pub(crate) fn unpack(path: &Path) -> Result<TempDir> {
     Ok(folder)
 }
 
-fn read(file: fs::File) -> io::Result<Tree> {
-    let bad = |problem: String| Err(io::Error::other(problem));
-    let mut archive = Archive::new(GzDecoder::new(BufReader::new(file)).take(MAX_BYTES));
-    let mut entries = archive.entries()?;
-    let mut left = LIMITS.total_bytes + 32 * MIB;
-    let mut next = || entries.next().map(|entry| content(entry?, &mut left)).transpose();
-    let index = next()?.filter(|(path, _)| path == INDEX);
-    let Some((_, index)) = index else { return bad(format!("it does not start with {INDEX}")) };
-    let Index { version, mut sha256 } = serde_json::from_slice(index.bytes())?;
-    if version != VERSION {
-        return bad(format!("it has version {version}, and this skillwhet reads {VERSION}"));
-    }
-    if sha256.len() > LIMITS.entries + 1 {
-        return bad(format!("it has over {} files, which is the limit", LIMITS.entries));
-    }
-    let mut files = Tree::default();
-    while let Some((stored, file)) = next()? {
-        let path = path::below(FOLDER, &stored)
-            .filter(|path| path::is_plain(path) && path::folders(path).count() <= LIMITS.depth);
-        let Some(path) = path else { return bad(format!("{stored} is no path within a suite")) };
-        match sha256.remove(path) {
-            Some(digest) if digest == file.digest() => files.insert(path, file),
-            Some(_) => return bad(format!("{path} does not match its digest")),
-            None => return bad(format!("{path} is not in its index, or is there twice")),
+fn read(pack: &Path) -> io::Result<Tree> {
+    // A first pass keeps nothing, so a pack that is too large takes no memory.
+    archive::for_each(pack, |_| Ok(()))?;
+    let (mut index, mut files) = (None, Tree::default());
+    archive::for_each(pack, |member| {
+        let mut bytes = Vec::new();
+        member.content.read_to_end(&mut bytes)?;
+        match &mut index {
+            None => index = Some(Index::read(&member.path, &bytes)?),
+            Some(index) => {
+                let mut file = File::from(bytes);
+                file.executable = member.executable;
+                files.insert(index.cross_off(&member.path, &file)?, file);
+            }
+        }
+        Ok(())
+    })?;
+    let unseen = index.ok_or_else(|| io::Error::other("it is empty"))?.sha256;
+    unseen.keys().next().map_or(Ok(files), |path| bad(format!("{path} is missing")))
+}
+
+impl Index {
+    fn read(path: &str, json: &[u8]) -> io::Result<Self> {
+        if path != INDEX {
+            return bad(format!("it does not start with {INDEX}"));
+        }
+        match serde_json::from_slice(json)? {
+            index @ Index { version: VERSION, .. } => Ok(index),
+            Index { version, .. } => {
+                bad(format!("it has version {version}, and this skillwhet reads {VERSION}"))
+            }
         }
     }
-    sha256
-        .keys()
-        .next()
-        .map_or(Ok(files), |path| Err(io::Error::other(format!("{path} is missing"))))
+
+    /// The file's path in the suite, if the index has it with this content.
+    fn cross_off<'a>(&mut self, stored: &'a str, file: &File) -> io::Result<&'a str> {
+        let Some(path) = path::below(FOLDER, stored).filter(|path| path::is_plain(path)) else {
+            return bad(format!("{stored} is no path within a suite"));
+        };
+        if path::folders(path).count() > FILES.depth {
+            return bad(format!("{path} is over {} folders deep, which is the limit", FILES.depth));
+        }
+        match self.sha256.remove(path) {
+            Some(digest) if digest == file.digest() => Ok(path),
+            Some(_) => bad(format!("{path} does not match its digest")),
+            None => bad(format!("{path} is not in its index, or is there twice")),
+        }
+    }
 }
 
-/// `left` is how many more bytes may be read. Sizes are checked before any content is.
-fn content(mut entry: tar::Entry<impl Read>, left: &mut u64) -> io::Result<(String, File)> {
-    let path = one_path(&entry)?;
-    if entry.header().entry_type() != EntryType::Regular {
-        return Err(io::Error::other(format!("{path} is not an ordinary file")));
-    }
-    if entry.size() > LIMITS.file_bytes.min(*left) {
-        return Err(io::Error::other(format!("{path} takes it over the limits on a suite's size")));
-    }
-    *left -= entry.size();
-    let mut bytes = Vec::new();
-    entry.read_to_end(&mut bytes)?;
-    let mut file = File::new(bytes);
-    file.executable = entry.header().mode()? & 0o100 != 0;
-    Ok((path, file))
-}
-
-fn one_path(entry: &tar::Entry<impl Read>) -> io::Result<String> {
-    let bytes = entry.path_bytes();
-    let path = str::from_utf8(&bytes).ok().filter(|path| path.len() <= 4096);
-    path.map(Into::into).ok_or_else(|| io::Error::other("a path is too long, or is not UTF-8"))
+fn bad<T>(problem: String) -> io::Result<T> {
+    Err(io::Error::other(problem))
 }

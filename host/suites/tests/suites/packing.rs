@@ -62,7 +62,7 @@ fn a_pack_holds_only_bounded_files_of_its_own() {
         (pack_with("suite/a", Symlink, 1, "x", 1), "not an ordinary file"),
         (pack_with("suite/a", Link, 1, "x", 1), "not an ordinary file"),
         (pack_with("suite/a", Fifo, 1, "x", 1), "not an ordinary file"),
-        (pack_with("suite/a", Regular, 1 << 32, "x", 1), "over the limits"),
+        (pack_with("suite/a", Regular, 1 << 32, "x", 1), "over the limit of 128 MiB"),
         (pack_with("suite/a", Regular, 1, "y", 1), "does not match its digest"),
         (pack_with("suite/train.jsonl/a", Regular, 1, "x", 1), "cannot unpack"),
         (pack_with("suite/a", Regular, 1, "x", 2), "has version 2"),

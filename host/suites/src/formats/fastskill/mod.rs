@@ -1,18 +1,22 @@
 //! fastskill's `checks.toml`, whose checks apply to the rows of the CSV beside it.
 
-use std::collections::BTreeSet;
+mod written;
+
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
 use serde_json::json;
 use skillwhet_core::{Place, text::one_line};
 use skillwhet_files::path;
 use toml::Spanned;
+use written::{Common, Kind, parse};
 
 use super::{Lines, Object, Part, Record, prose};
 use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     layout::Layout,
+    limits::{self, Quota},
     scoring::{JUDGE, TRIGGER},
     source::Source,
 };
@@ -24,54 +28,28 @@ struct File {
     check: Vec<Spanned<toml::Table>>,
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-enum Kind {
-    #[serde(alias = "skill_invoked")]
-    SkillTriggered {
-        expected: Option<bool>,
-    },
-    LlmRubric {
-        prompt: String,
-    },
-    TriggerExpectation {
-        pattern: String,
-        expected: bool,
-    },
-    CommandContains {
-        pattern: String,
-    },
-    FileExists {
-        path: String,
-    },
-    MaxCommandCount {
-        limit: u32,
-    },
-    MaxToolCalls {
-        limit: u32,
-    },
-}
-
-/// The keys that a check of any kind may have.
-#[derive(Deserialize)]
-struct Common {
-    id: Option<String>,
-    weight: Option<f64>,
-    required: Option<bool>,
-    cases: Option<BTreeSet<String>>,
-}
-
-const COMMON: &[&str] = &["id", "weight", "required", "cases", "name", "description", "skill"];
-
 struct Check {
     kind: Kind,
     common: Common,
     place: Place,
-    /// The ids of the rows that it applied to.
-    used: BTreeSet<String>,
+    /// About what a task's copy of it takes.
+    bytes: usize,
+    /// The ids in `cases` that no row has had so far.
+    unmet: BTreeSet<String>,
+    is_used: bool,
 }
 
-pub struct Checks(Vec<Check>);
+#[derive(Default)]
+pub struct Checks {
+    all: Vec<Check>,
+    /// Indices in `all`: under each id in some `cases`, and under `None` for every row.
+    by_case: HashMap<Option<String>, Vec<usize>>,
+    /// The patterns that some check expects.
+    wanted: BTreeSet<String>,
+}
+
+/// The least that a check takes in a task, whatever its text.
+const CHECK_BYTES: usize = 512;
 
 pub fn is_case(record: &Record) -> bool {
     record.fields.contains_key("should_trigger")
@@ -92,18 +70,27 @@ pub fn workspace(task: &mut Object) -> Result<Option<Layout>, String> {
 impl Checks {
     pub fn read(source: &mut Source, notices: &mut Vec<String>) -> Result<Option<Self>> {
         let Some(name) = source.top_file("checks.toml")? else { return Ok(None) };
-        let text = source.split_text(&name)?;
+        let text = source.split_text(&name, limits::SETTINGS_BYTES)?;
         let mut lines = Lines::new(&name, &text);
         let file: File = toml::from_str(&text).map_err(|error| {
             let place = lines.place(error.span().map_or(0, |span| span.start));
-            SuiteError::at(&place, format!("{}; each check is a [[check]] table", error.message()))
+            let problem = match error.message() {
+                message if message.contains("recurs") => {
+                    "this is nested over 80 deep, which is the limit"
+                }
+                message => message,
+            };
+            SuiteError::at(&place, format!("{problem}; each check is a [[check]] table"))
         })?;
         if file.check.is_empty() {
             notices.push(format!("{name}: there is no check here, so only triggering is scored"));
         }
-        let mut checks = Vec::new();
+        let mut checks = Self::default();
         for table in file.check {
             let place = lines.place(table.span().start);
+            let own = table.get_ref().iter().filter(|(key, _)| *key != "cases");
+            let bytes =
+                CHECK_BYTES + own.filter_map(|(_, it)| it.as_str()).map(str::len).sum::<usize>();
             let (kind, common) = parse(table.into_inner()).map_err(|error| {
                 SuiteError::at(&place, format!("this check cannot be used: {}", error.message()))
             })?;
@@ -112,22 +99,42 @@ impl Checks {
                                optional; remove `required = false`, or the whole check";
                 return Err(SuiteError::at(&place, problem));
             }
-            checks.push(Check { kind, common, place, used: BTreeSet::new() });
+            let unmet = common.cases.clone().unwrap_or_default();
+            checks.add(Check { kind, common, place, bytes, unmet, is_used: false });
         }
-        Ok(Some(Self(checks)))
+        Ok(Some(checks))
+    }
+
+    fn add(&mut self, check: Check) {
+        let for_every_row = check.common.cases.is_none().then_some(None);
+        for case in check.unmet.iter().cloned().map(Some).chain(for_every_row) {
+            self.by_case.entry(case).or_default().push(self.all.len());
+        }
+        if let Kind::TriggerExpectation { pattern, expected: true } = &check.kind {
+            self.wanted.insert(pattern.clone());
+        }
+        self.all.push(check);
+    }
+
+    pub fn count_copies(&self, rows: usize, quota: &mut Quota) -> Result<()> {
+        self.all.iter().try_for_each(|check| {
+            let copies = check.common.cases.as_ref().map_or(rows, BTreeSet::len);
+            quota.take(copies * check.bytes, &check.place)
+        })
     }
 
     /// Every row has the trigger check, as in fastskill.
     pub fn parts(&mut self, id: &str, should_trigger: bool) -> Result<Vec<Part>, String> {
         let mut parts = vec![(1.0, json!({"mode": TRIGGER}))];
         let (mut criteria, mut judged) = (Vec::new(), 0.0);
-        let wanted = self.wanted_patterns();
-        for Check { kind, common, place, used } in &mut self.0 {
-            let is_named = common.cases.as_ref().map(|cases| cases.contains(id));
+        let cases = [None, Some(id.into())].map(|case| self.by_case.get(&case));
+        for index in BTreeSet::from_iter(cases.into_iter().flatten().flatten()) {
+            let Check { kind, common, place, unmet, is_used, .. } = &mut self.all[*index];
+            let is_named = common.cases.is_some();
             let agrees = match kind {
                 // A pattern that is only forbidden, or is meant for named rows, is not about loading.
                 Kind::TriggerExpectation { pattern, .. }
-                    if !is_load(pattern) && (is_named.is_some() || !wanted.contains(pattern)) =>
+                    if !is_load(pattern) && (is_named || !self.wanted.contains(pattern)) =>
                 {
                     true
                 }
@@ -135,13 +142,13 @@ impl Checks {
                 | Kind::TriggerExpectation { expected, .. } => *expected == should_trigger,
                 _ => true,
             };
-            match (is_named, agrees) {
-                (Some(false), _) | (None, false) => continue,
-                (Some(true), false) => {
-                    return Err(format!("`should_trigger` contradicts {place}; change one"));
-                }
-                _ => used.insert(id.into()),
-            };
+            if !agrees && is_named {
+                return Err(format!("`should_trigger` contradicts {place}; change one"));
+            } else if !agrees {
+                continue;
+            }
+            unmet.remove(id);
+            *is_used = true;
             let weight = common.weight.unwrap_or(1.0);
             let scoring = match &*kind {
                 Kind::LlmRubric { prompt } => {
@@ -175,21 +182,13 @@ impl Checks {
         Ok(parts)
     }
 
-    fn wanted_patterns(&self) -> BTreeSet<String> {
-        let wanted = |check: &Check| match &check.kind {
-            Kind::TriggerExpectation { pattern, expected: true } => Some(pattern.clone()),
-            _ => None,
-        };
-        self.0.iter().filter_map(wanted).collect()
-    }
-
     pub fn refuse_unused(&self) -> Result<()> {
-        for Check { common, place, used, .. } in &self.0 {
-            let problem = match common.cases.iter().flatten().find(|id| !used.contains(*id)) {
+        for Check { place, unmet, is_used, .. } in &self.all {
+            let problem = match unmet.first() {
                 Some(id) => {
                     format!("`cases` names \"{id}\", which no row has as its id; correct it")
                 }
-                None if used.is_empty() => {
+                None if !is_used => {
                     "no row's `should_trigger` fits this check; correct it or remove it".into()
                 }
                 None => continue,
@@ -198,22 +197,6 @@ impl Checks {
         }
         Ok(())
     }
-}
-
-/// One dialect gives the kind as `type`, and the other as `name`.
-fn parse(mut table: toml::Table) -> Result<(Kind, Common), toml::de::Error> {
-    let is_weight = |value: &toml::Value| {
-        value.clone().try_into().is_ok_and(|weight: f64| weight > 0.0 && weight.is_finite())
-    };
-    if !table.get("weight").is_none_or(is_weight) {
-        return Err(serde::de::Error::custom("`weight` must be a number above 0, without quotes"));
-    }
-    let common: Common = table.clone().try_into()?;
-    if let Some(name) = table.get("name").cloned() {
-        table.entry("type").or_insert(name);
-    }
-    table.retain(|key, _| !COMMON.contains(&key));
-    Ok((table.try_into()?, common))
 }
 
 /// Whether the pattern is how one agent's trace shows that a skill was loaded.

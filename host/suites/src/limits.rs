@@ -1,0 +1,96 @@
+//! How large a suite may be. `docs/limits.md` lists these.
+
+use skillwhet_core::{
+    Place,
+    size::{MIB, in_units},
+};
+use skillwhet_files::Limits;
+
+use crate::error::{Result, SuiteError};
+
+/// On all the files of a suite together.
+pub const FILES: Limits =
+    Limits { file_bytes: 128 * MIB, total_bytes: 512 * MIB, entries: 100_000, depth: 32 };
+/// A file that says how tasks are graded, such as `scoring.md`.
+pub const SETTINGS_BYTES: u64 = MIB;
+pub const PLUGINS: usize = 100;
+
+const TASKS: Quota = Quota::new(100_000, |most| {
+    format!("the suite has over {most} tasks, which is the limit; use a sample")
+});
+
+/// JSON values and table cells.
+const VALUES: Quota = Quota::new(10_000_000, |most| {
+    format!(
+        "the tasks hold over {most} values or cells, which is the limit; move data to files \
+             that the tasks name"
+    )
+});
+
+/// Each different list of files is held whole, with the starter folder or the assets.
+pub const LISTED_FILES: Quota = Quota::new(5_000_000, |most| {
+    format!(
+        "the tasks' different lists of files add up to over {most} entries, which is the \
+             limit; make `workspace`, `assets` or shared folders smaller"
+    )
+});
+
+/// Bytes that are written once and held by many tasks.
+const COPIED_TEXT: Quota = Quota::new(512 * MIB as usize, |most| {
+    format!(
+        "the text that is copied into each task (judge.md, checks.toml, a `reference` file, \
+             column names) adds up to over the limit of {}; shorten it, or use fewer tasks",
+        in_units(most as u64)
+    )
+});
+
+/// A limit on a sum over the whole suite, which is counted before the memory is taken.
+pub struct Quota {
+    most: usize,
+    used: usize,
+    problem: fn(usize) -> String,
+}
+
+impl Quota {
+    const fn new(most: usize, problem: fn(usize) -> String) -> Self {
+        Self { most, used: 0, problem }
+    }
+
+    fn left(&self) -> usize {
+        self.most - self.used
+    }
+
+    pub fn take(&mut self, amount: usize, place: &Place) -> Result<()> {
+        if amount > self.left() {
+            return Err(self.refusal(place));
+        }
+        self.used += amount;
+        Ok(())
+    }
+
+    /// Takes one for each item. If there are too many, `place` is given the first past the limit.
+    pub fn take_each<T>(
+        &mut self,
+        mut items: impl Iterator<Item = T>,
+        place: impl FnOnce(T) -> Place,
+    ) -> Result<()> {
+        self.used += items.by_ref().take(self.left()).count();
+        items.next().map_or(Ok(()), |item| Err(self.refusal(&place(item))))
+    }
+
+    fn refusal(&self, place: &Place) -> SuiteError {
+        SuiteError::at(place, (self.problem)(self.most))
+    }
+}
+
+pub struct Quotas {
+    pub tasks: Quota,
+    pub values: Quota,
+    pub copied_text: Quota,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self { tasks: TASKS, values: VALUES, copied_text: COPIED_TEXT }
+    }
+}
