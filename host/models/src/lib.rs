@@ -6,6 +6,7 @@ mod connection;
 mod http;
 mod sim;
 mod spec;
+mod usage;
 
 use std::sync::Arc;
 

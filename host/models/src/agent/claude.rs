@@ -11,7 +11,7 @@ use super::{
     login::LoginPlace,
     transcript::{Transcript, items, text},
 };
-use crate::{Protocol, confine::Launch};
+use crate::{Protocol, confine::Launch, usage::dollars};
 
 pub const CLI: Cli = Cli {
     name: "claude",
@@ -91,7 +91,7 @@ fn read(event: &Value, transcript: &mut Transcript) {
             (transcript.answer, transcript.is_complete) = (text(&event["result"]), true);
             transcript.usage = Default::default();
             count(transcript, &event["usage"]);
-            transcript.usage.cost = event["total_cost_usd"].as_f64();
+            transcript.usage.cost = dollars(&event["total_cost_usd"]);
             // `subtype` says "success" even of an error.
             if event["is_error"] == true && transcript.answer.contains("output token maximum") {
                 transcript.ending = Ending::CutOff;

@@ -1,10 +1,9 @@
 //! Running an agent CLI, and following its stream of JSON events.
 
-use std::{fs, io, ops::ControlFlow, path::PathBuf, sync::Arc};
+use std::{fs, io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Ending,
     model::{CallError, Role},
     text::one_line,
 };
@@ -13,18 +12,14 @@ use super::{
     Cli, Driver, Errand, Login, Purpose,
     cli::Call,
     fault, gemini, skills,
+    stream::Stream,
     transcript::{Failure, Transcript},
 };
 use crate::{
     Confinement, ConnectError, Connection,
-    confine::{Cell, Finished, Launch, MAX_OUTPUT},
+    confine::{Cell, Finished, Launch},
     connection::flag,
 };
-
-/// A rollout that only asks whether the skill loads is over after this many other tool calls.
-const TRIGGER_TURNS: usize = 8;
-/// An agent that has made this many is going round in circles.
-const MAX_TOOL_CALLS: usize = 2000;
 
 pub struct Installed {
     cli: &'static Cli,
@@ -97,34 +92,10 @@ impl Installed {
         let lend = |login| Login::lend(login, self.cli.login.file, cell, &mut launch);
         let _loan = self.login.as_ref().map(lend).transpose()?;
 
-        let (mut transcript, mut line) = (Transcript::default(), Vec::new());
-        transcript.loaded.extend(self.cli.mention.iter().flat_map(|sign| mentions(prompt, *sign)));
-        let listen = |bytes: &[u8]| {
-            for part in bytes.split_inclusive(|byte| *byte == b'\n') {
-                line.extend(part);
-                if line.ends_with(b"\n") {
-                    self.read(&std::mem::take(&mut line), &mut transcript);
-                }
-                let calls = transcript.tool_calls.len();
-                let is_known = |name| transcript.loaded.contains(name) || calls >= TRIGGER_TURNS;
-                if line.len() > MAX_OUTPUT || calls > MAX_TOOL_CALLS {
-                    transcript.ending = Ending::CutOff;
-                    return ControlFlow::Break(());
-                } else if awaited.as_ref().is_some_and(is_known) {
-                    return ControlFlow::Break(());
-                }
-            }
-            ControlFlow::Continue(())
-        };
+        let mut stream = Stream::new(self.cli, prompt, awaited);
+        let listen = |bytes: &[u8]| stream.push(bytes);
         let finished = self.confinement.run(cell, &launch, input.as_bytes(), listen).await?;
-        self.read(&line, &mut transcript);
-        Ok((transcript, finished))
-    }
-
-    fn read(&self, line: &[u8], transcript: &mut Transcript) {
-        if let Ok(event) = serde_json::from_slice(line) {
-            (self.cli.read)(&event, transcript);
-        }
+        Ok((stream.end(), finished))
     }
 }
 
@@ -166,11 +137,6 @@ impl Driver for Installed {
         let flag = flag(self.connection.role);
         Err(fault::classify(self.cli.name, flag, &failure, transcript.resets_in))
     }
-}
-
-fn mentions(prompt: &str, sign: char) -> impl Iterator<Item = String> {
-    let ends = |c: char| !c.is_alphanumeric() && c != '-' && c != '_';
-    prompt.split(sign).skip(1).filter_map(move |rest| Some(rest.split(ends).next()?.into()))
 }
 
 /// Makes the workspace an empty repository, since agents look for skills and notes up to its root.

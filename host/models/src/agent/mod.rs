@@ -8,8 +8,11 @@ mod gemini;
 mod installed;
 mod login;
 mod opencode;
+#[cfg(test)]
+mod properties;
 mod shell;
 mod skills;
+mod stream;
 mod transcript;
 
 use std::sync::Arc;
@@ -112,6 +115,11 @@ impl Model for Agent {
     }
 
     async fn roll_out(&self, skill: &Skill, task: &Task, _: u64) -> Result<Rollout, CallError> {
+        Cell::check_keepable(&task.workspace).map_err(|problem| {
+            CallError::Unservable(format!(
+                "the task's files are more than a workspace may hold: {problem}"
+            ))
+        })?;
         let (offer, folder) = (&self.connection.offer, self.driver.skill_folder());
         let (installed, mut ours) = skills::install(folder, skill, &offer.rivals);
         ours.extend(self.driver.litter().iter().map(|path| path.to_string()));

@@ -11,7 +11,7 @@ use super::{
     login::LoginPlace,
     transcript::{Transcript, text},
 };
-use crate::{Protocol, Vendor, confine::Launch};
+use crate::{Protocol, Vendor, confine::Launch, usage::dollars};
 
 pub const CLI: Cli = Cli {
     name: "opencode",
@@ -92,7 +92,7 @@ fn read(event: &Value, transcript: &mut Transcript) {
             let input = [&tokens["input"], &cache["read"], &cache["write"]];
             transcript.count(&input, &[&tokens["output"], &tokens["reasoning"]]);
             // It says 0 of a model whose price it does not know.
-            if let Some(cost) = part["cost"].as_f64().filter(|cost| *cost > 0.0) {
+            if let Some(cost) = dollars(&part["cost"]).filter(|cost| *cost > 0.0) {
                 *transcript.usage.cost.get_or_insert(0.0) += cost;
             }
             transcript.is_complete = part["reason"] != "tool-calls";

@@ -8,15 +8,15 @@ use std::{
 };
 
 use async_trait::async_trait;
-use skillwhet_core::{Ending, model::CallError, text::one_line};
+use skillwhet_core::{model::CallError, size::in_units, text::one_line};
 
 use super::{
     Driver, Errand, Purpose, fault, skills,
-    transcript::{Failure, Transcript},
+    transcript::{Failure, MAX_ANSWER_BYTES, Transcript},
 };
 use crate::{
     Confinement, ConnectError, Connection,
-    confine::{Cell, Finished, Launch, MAX_OUTPUT},
+    confine::{Cell, Finished, Launch},
     connection::flag,
 };
 
@@ -75,7 +75,7 @@ impl Shell {
         let mut stdout = Vec::new();
         let listen = |bytes: &[u8]| {
             stdout.extend(bytes);
-            if stdout.len() > MAX_OUTPUT {
+            if stdout.len() as u64 > MAX_ANSWER_BYTES {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
@@ -114,7 +114,7 @@ impl Driver for Shell {
             self.run(errand).await.map_err(fault::of_this_machine)?;
         let mut transcript = Transcript::default();
         let Some(code) = code else {
-            transcript.ending = Ending::CutOff;
+            transcript.cut_off(&format!("{} in one answer", in_units(MAX_ANSWER_BYTES)));
             return Ok(transcript);
         };
         transcript.answer = String::from_utf8_lossy(&stdout).trim_end().into();

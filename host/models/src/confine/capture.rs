@@ -1,7 +1,9 @@
 //! The workspace as an agent left it.
 
 use skillwhet_core::Tree;
-use skillwhet_files::{Entry, FileError, Folder, Kind, Limits, MIB, names::is_litter, path};
+use skillwhet_files::{
+    Entry, FileError, Folder, Kind, Limits, MIB, Problem, names::is_litter, path,
+};
 
 use super::Cell;
 
@@ -12,11 +14,24 @@ const LIMITS: Limits =
 const TOOL_MARKERS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
 impl Cell {
+    /// Fails for a starting workspace that [`Cell::capture`] would refuse after the agent was paid.
+    pub fn check_keepable(start: &Tree) -> Result<(), Problem> {
+        let sizes = || start.iter().map(|(_, file)| file.bytes().len() as u64);
+        if start.len() > LIMITS.entries {
+            Err(Problem::TooMany(LIMITS.entries))
+        } else if sizes().any(|size| size > LIMITS.file_bytes) {
+            Err(Problem::FileTooLarge(LIMITS.file_bytes))
+        } else if sizes().sum::<u64>() > LIMITS.total_bytes {
+            Err(Problem::TooLarge(LIMITS.total_bytes))
+        } else {
+            Ok(())
+        }
+    }
+
     /// The workspace's files, without the folders in `ours`, without what tools installed or
     /// dropped there, and without links that lead out. `start` is what the task put there.
     pub fn capture(&self, start: &Tree, ours: &[String]) -> Result<Tree, FileError> {
         let workspace = Folder::open(self.workspace())?;
-        let is_the_tasks = |at: &str| start.iter().any(|(path, _)| path::below(at, path).is_some());
         let is_litter = |entry: &Entry| {
             let holds = |name: &str| workspace.has(&path::join(&entry.real, name));
             match path::split(&entry.path).1 {
@@ -31,7 +46,7 @@ impl Cell {
             }
         };
         workspace.read_tree_where("", &LIMITS, |entry| {
-            entry.kind != Kind::Unreadable && (!is_litter(entry) || is_the_tasks(&entry.path))
+            entry.kind != Kind::Unreadable && (!is_litter(entry) || start.has(&entry.path))
         })
     }
 }

@@ -28,7 +28,7 @@ pub use grants::{Mount, Variable};
 pub(crate) use launch::Launch;
 #[cfg(target_os = "linux")]
 use linux as system;
-pub(crate) use process::{Finished, MAX_OUTPUT};
+pub(crate) use process::Finished;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;
 use skillwhet_core::Tree;

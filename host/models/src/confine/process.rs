@@ -14,8 +14,6 @@ use tokio::{
 
 use super::{Cell, Confinement, Launch, Walls, system};
 
-/// The most of one answer, or of one event in an agent's stream.
-pub const MAX_OUTPUT: usize = 32 << 20;
 /// How much is kept of each end of a long log.
 const LOG_END: usize = 32 << 10;
 /// How long to listen, after the process has ended, to a stray child that holds its pipes.

@@ -1,14 +1,15 @@
 //! OpenAI's Chat Completions, which most other servers speak too.
 
 use serde_json::{Value, json};
-use skillwhet_core::{Ending, ToolCall};
+use skillwhet_core::{Ending, ToolCall, size::has_too_many_values};
 
 use super::{
     catalog::{TOOL_DESCRIPTION, ToolUse},
     fault::Fault,
     prompt::Prompt,
-    protocol::{Tokens, Vendor, count, text},
+    protocol::{Tokens, Vendor, text},
 };
+use crate::usage::count;
 
 pub const VENDOR: Vendor = Vendor {
     url: "https://api.openai.com/v1",
@@ -57,10 +58,11 @@ pub fn tool_uses(body: &Value) -> Vec<ToolUse> {
     let tool_use = |call: &Value| {
         // The arguments are JSON in a string, though some servers send the object itself.
         let arguments = &call["function"]["arguments"];
-        let parsed = arguments.as_str().and_then(|json| serde_json::from_str(json).ok());
+        let json = arguments.as_str().filter(|json| !has_too_many_values(json.as_bytes()));
+        let parsed = json.and_then(|json| serde_json::from_str(json).ok());
         ToolUse {
             name: text(&call["function"]["name"]),
-            input: parsed.unwrap_or(arguments.clone()),
+            input: parsed.unwrap_or_else(|| arguments.clone()),
         }
     };
     calls.map(tool_use).collect()

@@ -9,13 +9,16 @@ use reqwest::{
     redirect,
 };
 use serde_json::Value;
-use skillwhet_core::text::one_line;
+use skillwhet_core::{
+    size::{MAX_REPLY_VALUES, MIB, has_too_many_values, in_units},
+    text::one_line,
+};
 
 use super::{Protocol, fault::Fault};
 use crate::{ConnectError, Connection, connection::flag};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-pub const MAX_REPLY_MIB: usize = 16;
+const MAX_REPLY_BYTES: u64 = 16 * MIB;
 /// Anything shorter is a placeholder, and hiding it would riddle a message with holes.
 const SHORTEST_SECRET: usize = 4;
 
@@ -62,10 +65,13 @@ impl Endpoint {
         let mut response = sending.await.map_err(lost)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            if bytes.len() + chunk.len() > MAX_REPLY_MIB << 20 {
-                return Err(Fault::TooLong);
+            if (bytes.len() + chunk.len()) as u64 > MAX_REPLY_BYTES {
+                return Err(Fault::TooLong(in_units(MAX_REPLY_BYTES)));
             }
             bytes.extend_from_slice(&chunk);
+        }
+        if has_too_many_values(&bytes) {
+            return Err(Fault::TooLong(format!("{MAX_REPLY_VALUES} JSON values")));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Fault::check(response.status(), response.headers(), &text)

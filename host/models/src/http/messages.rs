@@ -7,8 +7,9 @@ use super::{
     catalog::{TOOL_DESCRIPTION, ToolUse},
     fault::Fault,
     prompt::Prompt,
-    protocol::{Tokens, Vendor, count, text},
+    protocol::{Tokens, Vendor, text},
 };
+use crate::usage::count;
 
 pub const VENDOR: Vendor = Vendor {
     url: "https://api.anthropic.com",

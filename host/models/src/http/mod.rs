@@ -6,6 +6,8 @@ mod endpoint;
 mod fault;
 mod messages;
 mod prompt;
+#[cfg(test)]
+mod properties;
 mod protocol;
 mod reasoning;
 
@@ -27,6 +29,9 @@ pub use protocol::{Protocol, Vendor};
 
 /// Fields that hold the skill and the task, or that change the shape of the reply.
 const RESERVED_PARAMS: [&str; 4] = ["model", "messages", "system", "stream"];
+
+/// Each call that loads a skill gets a copy of its text.
+const MAX_TOOL_CALLS: usize = 100;
 
 type Turn = (Reply, Vec<ToolUse>);
 
@@ -109,7 +114,11 @@ impl HttpModel {
             fields.retain(|_, value| !value.is_null());
         }
         let body = self.endpoint.post(&request).await?;
-        Ok((self.protocol.reply(&body, self.price)?, self.protocol.tool_uses(&body)))
+        let uses = self.protocol.tool_uses(&body);
+        if uses.len() > MAX_TOOL_CALLS {
+            return Err(Fault::TooLong(format!("{MAX_TOOL_CALLS} tool calls")));
+        }
+        Ok((self.protocol.reply(&body, self.price)?, uses))
     }
 }
 
@@ -125,10 +134,10 @@ impl Model for HttpModel {
     async fn roll_out(&self, skill: &Skill, task: &Task, seed: u64) -> Result<Rollout, CallError> {
         let (reply, trace) = if task.should_trigger.is_some() && !self.offer.force {
             let catalog = Catalog::new(skill, &self.offer.rivals);
-            let (reply, uses) = self.ask(&Prompt::choice(&catalog, task), seed).await?;
+            let (reply, uses) = self.ask(&Prompt::choice(&catalog, task)?, seed).await?;
             (reply, catalog.trace(uses))
         } else {
-            (self.ask(&Prompt::rollout(skill, task), seed).await?.0, Trace::default())
+            (self.ask(&Prompt::rollout(skill, task)?, seed).await?.0, Trace::default())
         };
         let Reply { text, ending, usage } = reply;
         // Once the skill is loaded, the token limit has cut off nothing that matters.

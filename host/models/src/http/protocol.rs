@@ -4,7 +4,7 @@ use serde_json::Value;
 use skillwhet_core::model::{Reply, Usage};
 
 use super::{catalog::ToolUse, chat_completions, fault::Fault, messages, prompt::Prompt};
-use crate::Price;
+use crate::{Price, usage::dollars};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -106,16 +106,11 @@ impl Tokens {
     }
 }
 
-/// A number of tokens, or 0 for anything that cannot be one.
-pub(super) fn count(value: &Value) -> u64 {
-    value.as_u64().filter(|count| *count <= u32::MAX.into()).unwrap_or(0)
-}
-
 /// OpenRouter's figure. With the user's own provider key, `cost` is only the router's fee.
 fn reported_cost(usage: &Value) -> Option<f64> {
-    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    let upstream = dollars(&usage["cost_details"]["upstream_inference_cost"]);
     let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0);
-    Some(usage["cost"].as_f64()? + upstream).filter(|cost| *cost >= 0.0)
+    Some(dollars(&usage["cost"])? + upstream)
 }
 
 /// The text of a message's content, which is a string or a list of parts. Parts that hold

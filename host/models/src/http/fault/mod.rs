@@ -7,10 +7,7 @@ use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::{Map, Value};
 use skillwhet_core::model::CallError;
 
-use super::{
-    Vendor,
-    endpoint::{Endpoint, MAX_REPLY_MIB},
-};
+use super::{Vendor, endpoint::Endpoint};
 use cause::Cause;
 use rejection::Rejection;
 
@@ -20,13 +17,11 @@ pub enum Fault {
     /// The server sent an error.
     Rejected(Box<Rejection>),
     /// The server reported success, but sent no reply of this protocol.
-    Unreadable {
-        lacks: &'static str,
-        body: String,
-    },
+    Unreadable { lacks: &'static str, body: String },
     /// A content filter withheld the answer.
     Filtered,
-    TooLong,
+    /// The reply passed this limit.
+    TooLong(String),
 }
 
 /// What it takes to class a fault and to name its remedy.
@@ -94,8 +89,8 @@ impl Fault {
                 "the content filter of {endpoint} withheld the answer; reword the task, or use \
                  another model"
             )),
-            Fault::TooLong => CallError::Unservable(format!(
-                "{endpoint} replied with more than {MAX_REPLY_MIB} MiB; limit the answer with \
+            Fault::TooLong(limit) => CallError::Unservable(format!(
+                "{endpoint} replied with more than {limit}, which is the limit; shorten the answer with \
                  {flag}-param max_tokens=N"
             )),
         }

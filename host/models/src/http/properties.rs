@@ -1,0 +1,73 @@
+//! What holds of any reply that a server sends.
+
+use reqwest::{StatusCode, header::HeaderMap};
+use skillwhet_core::model::{Role, Spend};
+
+use super::{Endpoint, Fault, Protocol, Setting, reasoning::final_answer};
+use crate::{Connection, Key, Price};
+
+const KEY: &str = "sk-dummy";
+
+fn endpoint() -> Endpoint {
+    let base_url = Some("http://localhost".into());
+    let connection = Connection { base_url, key: Key::new(KEY), ..Connection::new(Role::Target) };
+    Endpoint::new(Protocol::Messages, &connection).unwrap()
+}
+
+fn check_reply(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &str) {
+    for protocol in Protocol::ALL {
+        let reply = Fault::check(status, headers, body).and_then(|json| {
+            protocol.tool_uses(&json);
+            protocol.reply(&json, Some(Price { input: 1.0, output: 1.0 }))
+        });
+        match reply {
+            Ok(reply) => {
+                assert!(status.is_success());
+                assert!(reply.text.ends_with(final_answer(&reply.text, reply.ending)));
+                let mut spend = Spend::default();
+                (0..1000).for_each(|_| spend.add(Role::Target, reply.usage));
+                assert!(spend.known_cost.is_finite() && spend.known_cost >= 0.0);
+            }
+            Err(fault) => {
+                let (vendor, params) = (protocol.vendor(), &Default::default());
+                let (flag, has_answered, offered_tool) = ("--target", false, true);
+                let setting =
+                    Setting { endpoint, vendor, flag, params, has_answered, offered_tool };
+                let message = fault.classify(&setting).to_string();
+                assert!(
+                    !message.contains(KEY) && !message.contains(char::is_control),
+                    "{message:?}"
+                );
+            }
+        }
+    }
+}
+
+/// Bodies of both protocols, with `#` for a number and `$` for a text.
+const BODIES: &[&str] = &[
+    r#"{"choices":[{"message":{"content":$},"finish_reason":$}],"usage":{"prompt_tokens":#,"cost":#}}"#,
+    r#"{"choices":[{"message":{"tool_calls":[{"function":{"name":$,"arguments":$}}]}}]}"#,
+    r#"{"content":[{"type":"text","text":$}],"usage":{"input_tokens":#,"cache_read_input_tokens":#}}"#,
+    r#"{"error":{"message":$,"code":#,"param":$,"metadata":{"raw":$}}}"#,
+    "$",
+];
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn a_reply_is_an_answer_that_can_be_paid_for_or_a_safe_message(
+        status in proptest::sample::select(&[200, 302, 400, 429, 500][..]),
+        body in proptest::sample::select(BODIES),
+        number in "0|7|429|-1|0\\.5|1e308|18446744073709551615|null",
+        text in r#""(é|length|<think>|</think>|sk-dummy|\\n|\\u001b){0,4}"|\[\]"#,
+    ) {
+        let headers = HeaderMap::from_iter([(reqwest::header::RETRY_AFTER, number.parse().unwrap())]);
+        let body = body.replace('#', &number).replace('$', &text);
+        check_reply(&endpoint(), StatusCode::from_u16(status).unwrap(), &headers, &body);
+    }
+}
