@@ -1,5 +1,6 @@
 mod checking;
 mod formats;
+mod ignored;
 mod init;
 mod isolation;
 mod packs;

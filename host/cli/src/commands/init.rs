@@ -35,7 +35,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let mut found = suites_beside(&folder).into_iter();
     let existing = found.next();
     let suite = existing.clone().unwrap_or_else(|| folder.join(STARTER_FILE));
-    skillwhet_files::read_skill(&typed, std::slice::from_ref(&suite))?;
+    skillwhet_store::Package::read(&typed, std::slice::from_ref(&suite))?;
 
     let config = config(&folder, &suite);
     let starter = existing.is_none().then_some((suite.as_path(), STARTER));

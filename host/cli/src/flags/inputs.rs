@@ -72,11 +72,13 @@ pub struct Inputs {
 impl InputFlags {
     pub async fn read(&self) -> Result<Inputs> {
         let skill_path = self.skill.as_ref().context("name the skill with --skill DIR")?;
-        let (suite, suite_path) = self.suite.read().await?;
+        let (mut suite, suite_path) = self.suite.read().await?;
         // People keep their evals beside the skill, and those are no part of it.
         let excluded = skillwhet_suites::paths_on_disk(&suite_path, &suite);
+        let package = skillwhet_store::Package::read(skill_path, &excluded)?;
+        suite.notices.extend(package.notice);
         Ok(Inputs {
-            skill: skillwhet_files::read_skill(skill_path, &excluded)?,
+            skill: package.skill,
             suite,
             skill_path: std::path::absolute(skill_path)?,
             suite_path: std::path::absolute(suite_path)?,

@@ -22,7 +22,7 @@ pub fn from_flags(flags: &OfferFlags, ours: &Skill) -> Result<Offer> {
     let mut names = HashSet::from([ours.name().to_lowercase()]);
     let mut rivals = Vec::new();
     for path in &flags.rivals {
-        let rival = skillwhet_files::read_skill(path, &[])?;
+        let rival = skillwhet_store::Package::read(path, &[])?.skill;
         ensure!(
             names.insert(rival.name().to_lowercase()),
             "{}: two skills would be named `{}`; give each --rival a name of its own",

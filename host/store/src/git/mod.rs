@@ -1,4 +1,5 @@
 mod home;
+mod package;
 mod refs;
 mod revision;
 mod trees;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, Error, ErrorCode, Repository, Signature, Tree};
 use home::Home;
+pub use package::Package;
 use refs::Refs;
 pub use revision::skill_at;
 use skillwhet_core::{

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Skill, model::Spend, text::count};
-use skillwhet_files::{names::RUN_MARKER, read_skill};
+use skillwhet_files::names::RUN_MARKER;
 use skillwhet_runner::{Pairing, Sides, Stop};
 use skillwhet_store::{RunFolder, skill_at};
 use skillwhet_train::{
@@ -112,7 +112,10 @@ fn other_side(
         return Ok((inputs.skill.with_text(inputs.skill.path(), &text), None));
     }
     if path.exists() {
-        return Ok((read_skill(path, std::slice::from_ref(&inputs.suite_path))?, None));
+        return Ok((
+            skillwhet_store::Package::read(path, std::slice::from_ref(&inputs.suite_path))?.skill,
+            None,
+        ));
     }
     let then = skill_at(&inputs.skill_path, &inputs.skill, against);
     let then =

@@ -18,8 +18,8 @@ use skillwhet_core::{
     plugin::{Finding, Linter, Severity},
     text::{count, one_line},
 };
-use skillwhet_files::read_skill;
 use skillwhet_sandbox::LintRules;
+use skillwhet_store::Package;
 
 use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
 
@@ -98,7 +98,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
 }
 
 async fn check(folder: &Path, rules: &LintRules, excluded: &[PathBuf]) -> Result<Vec<Located>> {
-    let skill = read_skill(folder, excluded)?;
+    let skill = Package::read(folder, excluded)?.skill;
     let mut findings = rules.lint(&skill).await.context("the rules could not run")?;
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let excerpts = excerpts::take(&skill, &mut findings);
