@@ -1,9 +1,8 @@
-//! `compare` and `ablate`, and training one instruction at a time.
+//! `compare` and `ablate`.
 
 mod ablate;
 mod caps;
 mod compare;
-mod steps;
 
 use crate::support::{
     Project, Server,

@@ -12,6 +12,7 @@ mod output;
 mod plugins;
 mod privacy;
 mod resume;
+mod steps;
 mod whole_runs;
 
 use std::{

@@ -1,3 +1,5 @@
+//! From a seed skill to a better one, on each kind of model.
+
 use serde_json::{Value, json};
 
 use crate::support::{Call, Project, Reply, Server, world};

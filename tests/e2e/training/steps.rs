@@ -1,15 +1,17 @@
+//! How a run goes from step to step, and on after a stop.
+
 use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
     time::Duration,
 };
 
-use crate::support::{Reply, Server, world};
+use super::serve;
+use crate::support::{Reply, world};
 
 #[test]
 fn with_one_edit_a_step_each_is_reported_with_its_results() {
-    let server = Server::start(world::answer);
-    let project = world::project().served_by(&server);
+    let (project, _) = serve(world::answer);
     let progress = project
         .run(&format!("{} --max-edits 1", world::TRAIN))
         .exits(0)
@@ -28,23 +30,21 @@ fn with_one_edit_a_step_each_is_reported_with_its_results() {
 
 #[test]
 fn a_target_that_never_answers_is_no_score() {
-    let server = Server::start(|call| {
+    let (project, _) = serve(|call| {
         thread::sleep(Duration::from_millis(if call.number < 8 { 2000 } else { 0 }));
         world::answer(call)
     });
-    let project = world::project().served_by(&server);
     project.run(&format!("{} --timeout 0.2", world::TRAIN)).exits(3).says("longer --timeout");
     project.run("resume run --timeout 60").exits(0).says("solved 0% -> 100%");
 }
 
 #[test]
 fn a_run_that_its_editor_failed_goes_on_with_a_mended_one() {
-    let server =
-        Server::start(|call| match call.model() == "editor" && call.body["max_tokens"].is_null() {
+    let (project, _) =
+        serve(|call| match call.model() == "editor" && call.body["max_tokens"].is_null() {
             true => Reply::message(serde_json::json!({"content": "{\"edits\": ["}), "length"),
             false => world::answer(call),
         });
-    let project = world::project().served_by(&server);
     project
         .run(world::TRAIN)
         .exits(0)
@@ -55,8 +55,7 @@ fn a_run_that_its_editor_failed_goes_on_with_a_mended_one() {
 
 #[test]
 fn a_small_extension_keeps_the_test_figure() {
-    let server = Server::start(world::answer);
-    let project = world::project().served_by(&server);
+    let (project, _) = serve(world::answer);
     let first = project.run(&format!("{} --max-calls 60 --json", world::TRAIN)).exits(0).json();
     let second = project.run("resume run --max-calls 61 --json").exits(0).json();
     assert!(second["test"]["tasks"].as_u64().unwrap() >= first["test"]["tasks"].as_u64().unwrap());
@@ -69,7 +68,7 @@ fn after_an_epoch_the_editor_may_merge_lines_and_the_gate_judges_the_result() {
     let merge = serde_json::json!({"op": "replace", "target": apart, "content": merged});
     let invited = AtomicBool::new(false);
     // One rule a step, in order, so that steps go on past the first epoch.
-    let server = Server::start(move |call| {
+    let (project, _) = serve(move |call| {
         if call.model() != "editor" {
             return world::target(call);
         }
@@ -83,7 +82,6 @@ fn after_an_epoch_the_editor_may_merge_lines_and_the_gate_judges_the_result() {
             .extend((invited.load(Relaxed) && call.user().contains(&apart)).then(|| merge.clone()));
         Reply::text(serde_json::json!({"edits": edits}))
     });
-    let project = world::project().served_by(&server);
     let result = project.run(&format!("{} --json", world::TRAIN)).exits(0).json();
     assert_eq!(
         (result["gates"].as_array().unwrap().len(), &result["test"]["scores"]["after"]),
