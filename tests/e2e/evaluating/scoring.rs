@@ -67,7 +67,8 @@ fn filters_choose_by_tag_and_id() {
 fn a_resumed_eval_keeps_its_filters() {
     let server = Server::start(world::target);
     let project = knowing_red(&server);
-    project.run(&eval("--id train-0,val-1 --max-calls 1 --run-dir run")).says("There is no score");
-    let result = project.run("resume run --max-calls 9 --json").exits(0).json();
+    let capped = project.run(&eval("--id train-0,val-1 --max-calls 1 --run-dir run"));
+    capped.says("There is no score").says("skillwhet resume run --max-calls 6");
+    let result = project.run("resume run --max-calls 6 --json").exits(0).json();
     assert_eq!((ids(&result), server.calls().len()), (vec!["train-0", "val-1"], 6));
 }

@@ -8,8 +8,12 @@ const SET: &str = "prompt,expected,owner\none,A,Ann\ntwo,B,Bob\n";
 fn a_check_that_rolls_out_gives_each_notice_once() {
     let project = world::project();
     project.write("set.csv", SET);
-    let output = project.run("suite check set.csv --skill parcels --target sim").exits(0);
-    assert_eq!((output.stdout + &output.stderr).matches("neither asked nor checked").count(), 1);
+    for flags in ["", "--dry-run"] {
+        let check = format!("suite check set.csv --skill parcels --target sim {flags}");
+        let output = project.run(&check).exits(0);
+        let printed = output.stdout + &output.stderr;
+        assert_eq!(printed.matches("neither asked nor checked").count(), 1, "{printed}");
+    }
 }
 
 #[test]

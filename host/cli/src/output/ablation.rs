@@ -74,7 +74,13 @@ impl fmt::Display for AblationSummary {
                     .iter()
                     .filter_map(|part| Some(parts.get(*part)?.part.line.to_string()))
                     .collect();
-                writeln!(f, "Without line {}, on val: {}.", lines.join(", "), shorter.comparison)?;
+                let noun = if lines.len() == 1 { "line" } else { "lines" };
+                writeln!(
+                    f,
+                    "Without {noun} {}, on val: {}.",
+                    lines.join(", "),
+                    shorter.comparison
+                )?;
                 if shorter.no_worse {
                     let (run, skill) = (shell_word(&self.run), shell_word(&self.skill));
                     let most = -shorter.comparison.gain.low.min(0.0);

@@ -82,7 +82,8 @@ impl fmt::Display for CompareSummary {
         let advice = tasks_needed.map(|needed| {
             format!("; a difference of this size takes about {} to prove", count(needed, "task"))
         });
-        writeln!(f, "Verdict: {verdict} (p = {:.3}){}.", p.max(0.001), advice.unwrap_or_default())?;
+        let p = if *p < 0.001 { "< 0.001".into() } else { format!("= {p:.3}") };
+        writeln!(f, "Verdict: {verdict} (p {p}){}.", advice.unwrap_or_default())?;
         match tasks.iter().filter(|task| task.regressed).count() {
             0 => {}
             regressed => writeln!(f, "Regressed: {}.", count(regressed, "task"))?,

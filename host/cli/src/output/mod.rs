@@ -25,11 +25,12 @@ pub fn shell_word(path: &Path) -> Cow<'_, str> {
     if text.chars().all(plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
 }
 
-/// The command that takes a run on with twice each of its caps.
-pub fn resume_with_more(run: &Path, Caps { calls, cost, time }: Caps) -> String {
+/// The command that takes a run on with twice each of its caps, and at least `least_calls`.
+pub fn resume_with_more(run: &Path, Caps { calls, cost, time }: Caps, least_calls: u64) -> String {
     let words = [
         Some(format!("skillwhet resume {}", shell_word(run))),
-        (calls < u64::MAX).then(|| format!("--max-calls {}", calls.saturating_mul(2).max(100))),
+        (calls < u64::MAX)
+            .then(|| format!("--max-calls {}", calls.saturating_mul(2).max(least_calls))),
         cost.map(|cost| format!("--max-cost {}", 2.0 * cost)),
         time.map(|time| format!("--max-time {}", time.as_secs().saturating_mul(2).max(1))),
     ];

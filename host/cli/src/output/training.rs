@@ -15,6 +15,9 @@ use super::{
 };
 use crate::{commands::TrainJob, run::Plan};
 
+/// Fewer calls are seldom enough to prove anything.
+const LEAST_CALLS: u64 = 100;
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -179,7 +182,7 @@ impl fmt::Display for TrainingSummary {
             )?;
         }
         if self.accepted.is_empty() && self.reason == Some(Reason::Budget) {
-            writeln!(f, "To train on: {}", resume_with_more(&self.run, self.caps))?;
+            writeln!(f, "To train on: {}", resume_with_more(&self.run, self.caps, LEAST_CALLS))?;
         }
         Ok(())
     }

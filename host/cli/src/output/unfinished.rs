@@ -38,6 +38,6 @@ impl fmt::Display for Unfinished {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "There is no verdict: {}, with rollouts still to run.", self.stopped)?;
         writeln!(f, "Spent: {}.", self.spend.spend)?;
-        writeln!(f, "Nothing is lost. To go on: {}", resume_with_more(&self.run, self.caps))
+        writeln!(f, "Nothing is lost. To go on: {}", resume_with_more(&self.run, self.caps, 0))
     }
 }

@@ -105,7 +105,7 @@ pub async fn carry_out(mut session: Session, job: EvalJob, terminal: &Terminal) 
     let scoring = runner.evaluate(&session.skill, &tasks, job.repeats, session.suite.mixed_weight);
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
-    let remedy = format!("to go on: {}", resume_with_more(run.path(), session.plan.caps));
+    let remedy = format!("to go on: {}", resume_with_more(run.path(), session.plan.caps, rollouts));
     conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)
 }
 

@@ -73,6 +73,8 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     } else if args.target_typed.0 {
         let inputs = inputs.read().await?;
         if !trial::roll_out(inputs, args.measure, args.repeats, &mut findings, terminal).await? {
+            // The dry run has printed the result.
+            terminal.note(findings.to_string().trim_end());
             return Ok(Exit::Done);
         }
     }
