@@ -91,7 +91,9 @@ pub fn quote(value: &str) -> String {
     for c in Value::from(value).to_string().chars() {
         // Some agents end the frontmatter at the first `---`, even inside quotes.
         let ends_frontmatter = c == '-' && quoted.ends_with("--");
-        if ends_frontmatter || c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}') {
+        let is_special =
+            matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        if ends_frontmatter || c.is_control() || is_special {
             quoted += &format!("\\u{:04x}", u32::from(c));
         } else {
             quoted.push(c);
@@ -180,7 +182,9 @@ fn mapping(yaml: &str) -> Result<Map<String, Value>, FrontmatterError> {
 fn is_over_budget(error: &serde_saphyr::Error) -> bool {
     match error {
         serde_saphyr::Error::AliasError { error, .. } => is_over_budget(error),
-        other => matches!(other, serde_saphyr::Error::Budget { .. }),
+        serde_saphyr::Error::Budget { .. } => true,
+        // The scanner has a limit of its own on brackets.
+        other => other.to_string().starts_with("recursion limit"),
     }
 }
 

@@ -1,6 +1,6 @@
 use std::{iter, ops::Range};
 
-use super::{Edit, Op, Refusal, Splice, protected::open_parts};
+use super::{Edit, Op, Refusal, Splice, protected::open_parts, protected_blocks};
 use crate::{
     Skill,
     frontmatter::{self, Frontmatter},
@@ -163,6 +163,9 @@ impl<'a> Page<'a> {
             entries += &format!("{key}: {}{}", frontmatter::quote(value), self.newline);
             end = bytes.end;
             wanted.insert(key.into(), value.into());
+        }
+        if protected_blocks(self.text).iter().any(|block| block.start < end && start < block.end) {
+            return Err(Refusal::Protected);
         }
         let edited = [&self.text[..start], &entries, &self.text[end..]].concat();
         if parse(&edited)?.fields != wanted {

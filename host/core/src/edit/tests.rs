@@ -80,8 +80,17 @@ fn a_description_is_quoted_and_other_keys_keep_their_bytes() {
     assert_eq!(set("Use when: x"), with(r#""Use when: x""#));
     assert_eq!(set("a # b"), with(r#""a # b""#));
     assert_eq!(set("a --- b"), with(r#""a --\u002d b""#));
+    assert_eq!(set("a\u{ffff}"), with(r#""a\uffff""#));
     assert_eq!(set("Old words"), Err(Refusal::NoChange));
     assert_eq!(set(""), Err(Refusal::Empty("content")));
+}
+
+#[test]
+fn a_description_in_a_protected_block_stays() {
+    let text =
+        "---\n# <!-- PROTECTED:A:START -->\ndescription: a\n# <!-- PROTECTED:A:END -->\n---\n";
+    let set = json!({"op": "set_description", "content": "b"});
+    assert_eq!(edited(text, set), Err(Refusal::Protected));
 }
 
 #[test]
