@@ -6,6 +6,8 @@ use git2::{Error, ErrorCode, Oid, Repository};
 use skillwhet_core::{Skill, storage::StorageError};
 use skillwhet_files::path;
 
+const LOCK_WAIT: Duration = Duration::from_millis(250);
+
 pub struct Refs {
     pub branch: String,
     best: String,
@@ -115,12 +117,28 @@ fn ref_part(name: &str) -> String {
 
 fn point(repo: &Repository, name: &str, commit: Oid) -> Result<(), Error> {
     let write = || repo.reference(name, commit, true, "skillwhet").map(drop);
+    let tables = repo.commondir().join("reftable/tables.list.lock");
     match write() {
+        // A reftable has one lock for all refs, so it may be another program's.
+        Err(_) if tables.exists() => {
+            std::thread::sleep(LOCK_WAIT);
+            write().map_err(|error| {
+                Error::from_str(&format!(
+                    "{}; if no git command is running, remove {}",
+                    error.message(),
+                    tables.display()
+                ))
+            })
+        }
         // Git holds a ref's lock for an instant, so one that stays was left by a kill.
         Err(error) if error.code() == ErrorCode::Locked => {
-            std::thread::sleep(Duration::from_millis(250));
+            std::thread::sleep(LOCK_WAIT);
             _ = std::fs::remove_file(repo.commondir().join(format!("{name}.lock")));
             write()
+        }
+        // A reftable's errors do not give their cause.
+        Err(error) if error.message().ends_with("I/O error") => {
+            Err(Error::from_str(&format!("{}; check the disk's free space", error.message())))
         }
         written => written,
     }

@@ -1,7 +1,8 @@
 use std::{fs, os::unix::fs::symlink, path::Path};
 
 use git2::{
-    IndexAddOption, Repository, RepositoryInitOptions, Signature, TreeWalkMode, WorktreeAddOptions,
+    IndexAddOption, RefFormat, Repository, RepositoryInitOptions, Signature, TreeWalkMode,
+    WorktreeAddOptions,
 };
 use skillwhet_core::{Skill, storage::Checkpoints};
 use skillwhet_files::{Folder, SKILL_LIMITS, read_skill};
@@ -153,6 +154,20 @@ fn locks_left_by_a_kill_do_not_stop_a_resume() {
     }
     git.advance(&git.commit(&seed(), None, "start").unwrap()).unwrap();
     assert_eq!([id(&repo, BRANCH), id(&repo, "best/pdf/t")], [start.clone(), start]);
+}
+
+#[test]
+fn the_lock_of_a_whole_reftable_is_named_and_left_alone() {
+    let root = tempdir().unwrap();
+    let mut options = RepositoryInitOptions::new();
+    let repo = Repository::init_opts(root.path(), options.ref_format(RefFormat::Reftable)).unwrap();
+    commit_files(&repo, &["pdf/SKILL.md=seed\n"]);
+    let (git, [start, _]) = train(&root.path().join("pdf"), root.path());
+    write(repo.path(), "reftable/tables.list.lock", "");
+    assert_refused(git.advance(&start), "if no git command is running, remove");
+    fs::remove_file(repo.path().join("reftable/tables.list.lock")).unwrap();
+    git.advance(&start).unwrap();
+    assert_eq!(id(&repo, BRANCH), start);
 }
 
 #[test]
