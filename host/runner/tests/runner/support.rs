@@ -37,7 +37,7 @@ impl Bench {
         script: impl Fn(usize) -> Result<Option<f64>, CallError> + Send + Sync + 'static,
     ) -> Self {
         let folder = TempDir::new().unwrap();
-        let run = RunFolder::create(folder.path(), &(), &skill(), &Tree::default()).unwrap();
+        let run = RunFolder::prepare(folder.path(), &skill(), &Tree::default()).unwrap();
         let model = Arc::new(Scripted { script: Box::new(script), starts: Mutex::default() });
         Self { model, scorer: Arc::default(), run, _folder: folder }
     }

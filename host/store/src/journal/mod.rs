@@ -118,7 +118,7 @@ mod tests {
     fn a_full_disk_is_explained_and_loses_nothing() {
         let folder = tempfile::tempdir().unwrap();
         let seed = Skill::from_text("s", "text");
-        let run = RunFolder::create(folder.path(), &(), &seed, &Tree::default()).unwrap();
+        let run = RunFolder::prepare(folder.path(), &seed, &Tree::default()).unwrap();
         let journal = run.journal();
         let set_room =
             |pages: u32| journal.with(|db| db.pragma_update(None, "max_page_count", pages));

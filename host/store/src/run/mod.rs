@@ -41,18 +41,6 @@ pub struct RunFolder {
 pub struct HeldRun(RunFolder);
 
 impl RunFolder {
-    /// Starts a run in a new or empty folder.
-    pub fn create(
-        path: &Path,
-        settings: &impl Serialize,
-        seed: &Skill,
-        suite_source: &Tree,
-    ) -> Result<HeldRun> {
-        let run = Self::prepare(path, seed, suite_source)?;
-        run.write_settings(settings)?;
-        Ok(run)
-    }
-
     /// Makes a new or empty folder ready for a run. It becomes one with
     /// [`HeldRun::write_settings`], which comes last, so that a folder with settings is whole.
     pub fn prepare(path: &Path, seed: &Skill, suite_source: &Tree) -> Result<HeldRun> {

@@ -14,7 +14,9 @@ fn seed() -> Skill {
 }
 
 fn create(path: &Path) -> Result<HeldRun> {
-    RunFolder::create(path, &[1, 2], &seed(), &Tree::from_iter([("val.jsonl", File::new("{}"))]))
+    let run =
+        RunFolder::prepare(path, &seed(), &Tree::from_iter([("val.jsonl", File::new("{}"))]))?;
+    run.write_settings(&[1, 2]).map(|()| run)
 }
 
 fn write(root: &Path, path: &str, text: &str) {
