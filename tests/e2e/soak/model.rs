@@ -20,6 +20,7 @@ const FAULTS_PER_REQUEST: usize = 2;
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
     Quota,
+    /// Of the editor alone, since a rollout that uses up its tries may count as missing instead.
     Outage,
 }
 
@@ -95,12 +96,11 @@ impl Ledger {
         let (sitting, request) = (key.parse().unwrap(), Digest::of_json(&call.body));
         let calls = self.calls.entry(sitting).or_default();
         *calls += 1;
-        if let Some((_, refusal)) = self.refusals.get(&sitting).filter(|(from, _)| *calls >= *from)
-        {
-            return Delivery::Whole(match refusal {
-                Refusal::Quota => Reply::error(429, "You exceeded your current quota"),
-                Refusal::Outage => Reply::error(503, "Down for repairs"),
-            });
+        let error = |status, message| Delivery::Whole(Reply::error(status, message));
+        match self.refusals.get(&sitting).filter(|(from, _)| *calls >= *from) {
+            Some((_, Refusal::Quota)) => return error(429, "You exceeded your current quota"),
+            Some((_, Refusal::Outage)) if call.model() == "editor" => return error(503, "Down"),
+            _ => {}
         }
         let faults = self.faults.entry(request).or_default();
         if let Some(delivery) = (*faults < FAULTS_PER_REQUEST).then(|| fault(call)).flatten() {

@@ -111,7 +111,7 @@ impl Schedule {
         let mut blows: Vec<_> = [first].into_iter().chain((0..4).map(later)).collect();
         // Few, and none among the first seeds, since it takes the retries many seconds to give up.
         if self.seed % 8 == 5 {
-            blows.insert(1, Blow::Refuse(calls(), Refusal::Outage));
+            blows.insert(1, Blow::Refuse(1 + dice.below(10) as usize, Refusal::Outage));
         }
         blows
     }

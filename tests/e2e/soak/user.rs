@@ -192,7 +192,7 @@ impl Sitting {
                 _ => "full disk in another file",
             },
             Blow::Refuse(_, Refusal::Quota) if error.contains("quota") => "429 for a spent quota",
-            Blow::Refuse(_, Refusal::Outage) if error.contains("503") => "outage until it gives up",
+            Blow::Refuse(_, Refusal::Outage) if error.contains("503") => "outage of the editor",
             _ => return None,
         })
     }
