@@ -1,32 +1,20 @@
 //! `checklist`: every required string is in the answer, and no forbidden one.
 
-use std::collections::BTreeSet;
-
-use icu_normalizer::ComposingNormalizerBorrowed;
-use serde::{Deserialize, Deserializer};
-use skillwhet_scorer_common::Strings;
+use serde::Deserialize;
+use skillwhet_scorer_common::{Strings, plain};
 use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 export_scorer!(Checklist);
 
+/// The sandbox's limit on a score, which would otherwise be met after the rollout was paid for.
+const MAX_CHECKS: usize = 10_000;
+
 #[derive(Deserialize)]
 struct Checklist {
-    #[serde(default, deserialize_with = "plain_strings")]
+    #[serde(default, deserialize_with = "Strings::plain")]
     required: Strings,
-    #[serde(default, deserialize_with = "plain_strings")]
+    #[serde(default, deserialize_with = "Strings::plain")]
     forbidden: Strings,
-}
-
-/// One spelling for texts that no reader could tell apart.
-fn plain(text: &str) -> String {
-    const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
-    ComposingNormalizerBorrowed::new_nfc().normalize(text).replace(NO_BREAK_SPACES, " ")
-}
-
-fn plain_strings<'de, D: Deserializer<'de>>(written: D) -> Result<Strings, D::Error> {
-    let mut seen = BTreeSet::new();
-    let texts = Strings::deserialize(written)?.0.into_iter().map(|text| plain(&text));
-    Ok(Strings(texts.filter(|text| seen.insert(text.clone())).collect()))
 }
 
 impl Scorer for Checklist {
@@ -43,6 +31,11 @@ impl Checklist {
     fn check_passable(&self) -> Result<(), String> {
         if self.required.0.is_empty() && self.forbidden.0.is_empty() {
             return Err("there is nothing to check; add text to `required` or `forbidden`".into());
+        }
+        if self.required.0.len() + self.forbidden.0.len() > MAX_CHECKS {
+            return Err(format!(
+                "there are over {MAX_CHECKS} strings, which is the limit; list fewer"
+            ));
         }
         self.required.check_against(&self.forbidden)
     }

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use skillwhet_sdk::{Check, Score};
 
-pub use strings::Strings;
+pub use strings::{Strings, plain};
 
 /// Whether the SDK would give this answer a zero for saying nothing.
 pub fn is_blank(answer: &str) -> bool {

@@ -1,7 +1,15 @@
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use icu_normalizer::ComposingNormalizerBorrowed;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+
+/// One spelling for texts that no reader could tell apart.
+pub fn plain(text: &str) -> String {
+    const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(text);
+    if composed.is_ascii() { composed.into() } else { composed.replace(NO_BREAK_SPACES, " ") }
+}
 
 /// A list of distinct strings, or one alone. A number stands for its digits.
 #[derive(Default, Deserialize)]
@@ -9,6 +17,17 @@ use serde_json::Value;
 pub struct Strings(pub Vec<String>);
 
 impl Strings {
+    /// Reads strings that are to be looked for in a [`plain`] text.
+    pub fn plain<'de, D: Deserializer<'de>>(written: D) -> Result<Self, D::Error> {
+        Ok(Self::distinct(Self::deserialize(written)?.0.iter().map(|text| plain(text)).collect()))
+    }
+
+    fn distinct(mut strings: Vec<String>) -> Self {
+        let mut seen = BTreeSet::new();
+        strings.retain(|text| seen.insert(text.clone()));
+        Self(strings)
+    }
+
     /// Fails if no text could hold all of these and none of `forbidden`.
     pub fn check_against(&self, forbidden: &Strings) -> Result<(), String> {
         for forbidden in &forbidden.0 {
@@ -40,9 +59,6 @@ impl TryFrom<Value> for Strings {
             Value::Number(number) => Ok(number.to_string()),
             other => Err(format!("{other} is not text; write a list such as [\"a\", \"b\"]")),
         };
-        let mut strings = items.into_iter().map(text).collect::<Result<Vec<_>, _>>()?;
-        let mut seen = BTreeSet::new();
-        strings.retain(|text| seen.insert(text.clone()));
-        Ok(Self(strings))
+        items.into_iter().map(text).collect::<Result<_, _>>().map(Self::distinct)
     }
 }

@@ -6,7 +6,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use skillwhet_scorer_common::{Strings, decode, idle_score, is_blank};
+use skillwhet_scorer_common::{Strings, decode, idle_score, is_blank, plain};
 use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 export_scorer!(Files);
@@ -20,9 +20,9 @@ struct Files {
 #[serde(deny_unknown_fields, expecting = "an object such as {\"required\": [\"text\"]}")]
 struct Rule {
     exists: Option<bool>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "Strings::plain")]
     required: Strings,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "Strings::plain")]
     forbidden: Strings,
 }
 
@@ -87,7 +87,7 @@ impl Files {
             }
             checks.push(Check::new(format!("{path} exists"), exists, missing(&path, paths)));
             if rule.reads_text() {
-                let text = read(&path).map(|bytes| unix_lines(&decode(&bytes)));
+                let text = read(&path).map(|bytes| unix_lines(&plain(&decode(&bytes))));
                 checks.extend(rule.text_checks(&path, text.as_deref()));
             }
         }

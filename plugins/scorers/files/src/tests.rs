@@ -27,6 +27,17 @@ fn each_requirement_is_one_check() {
 }
 
 #[test]
+fn accents_and_spaces_match_however_they_are_encoded() {
+    let spellings = ["café 10 €", "cafe\u{301}\u{a0}10\u{202f}€"];
+    for (rule, text) in spellings.iter().flat_map(|rule| spellings.map(|text| (rule, text))) {
+        let failed =
+            |key| names(failed(&format!(r#"{{"a": {{"{key}": "{rule}"}}}}"#), &[("a", text)]));
+        assert!(failed("required").is_empty());
+        assert_eq!(failed("forbidden"), ["a omits \"café 10 €\""]);
+    }
+}
+
+#[test]
 fn a_missing_file_passes_no_prohibition() {
     let checks = failed(r#"{"out/a.md": {"forbidden": "TODO"}}"#, &[("A.md", "")]);
     assert_eq!(checks[0].feedback, "The workspace must hold out/a.md, but it has A.md.");
