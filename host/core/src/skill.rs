@@ -63,8 +63,11 @@ impl Skill {
 
     /// The text of one of the package's Markdown files.
     pub fn markdown(&self, path: &str) -> Option<&str> {
-        let (_, extension) = path.rsplit_once('.')?;
-        extension.eq_ignore_ascii_case("md").then(|| self.files.get(path)?.text())?
+        self.files.get(path).filter(|_| Self::is_markdown(path))?.text()
+    }
+
+    pub fn is_markdown(path: &str) -> bool {
+        path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
     }
 
     /// Every Markdown file with its text, `SKILL.md` first.

@@ -31,6 +31,8 @@ pub enum Problem {
     FileTooLarge(u64),
     #[error("the files here are over the limit of {} in all; move some out", in_units(*.0))]
     TooLarge(u64),
+    #[error("this takes the skill's Markdown over the limit of {} in all; shorten it", in_units(*.0))]
+    TooMuchMarkdown(u64),
     #[error("there are over {0} files and folders here, which is the limit; move some out")]
     TooMany(usize),
     #[error("this is nested over {0} folders deep, which is the limit; move it up")]

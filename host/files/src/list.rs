@@ -47,13 +47,22 @@ impl Folder {
         limits: &Limits,
         keep: impl FnMut(&Entry) -> bool,
     ) -> Result<Tree> {
+        self.read_listed(path, limits, self.list(path, limits, keep)?)
+    }
+
+    pub(crate) fn read_listed(
+        &self,
+        path: &str,
+        limits: &Limits,
+        files: Vec<Entry>,
+    ) -> Result<Tree> {
         let read = |entry: Entry| {
             let file = self.read_real(&entry.real, limits.file_bytes);
             let file = file.map_err(|problem| self.error(&entry.path, problem))?;
             let below = path::below(path, &entry.path).filter(|below| !below.is_empty());
             Ok((below.ok_or_else(|| self.error(path, Problem::NotAFolder))?.to_owned(), file))
         };
-        self.list(path, limits, keep)?.into_iter().map(read).collect()
+        files.into_iter().map(read).collect()
     }
 
     /// The file at `path`, or the files under it, sorted. `keep` is asked about everything under

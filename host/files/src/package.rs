@@ -7,10 +7,12 @@ use std::{
 
 use skillwhet_core::{Skill, SkillError};
 
-use crate::{Entry, Folder, Limits, MIB, Problem, Result, names::LeftOut};
+use crate::{Entry, Folder, Kind, Limits, MIB, Problem, Result, names::LeftOut};
 
 pub const SKILL_LIMITS: Limits =
     Limits { file_bytes: 32 * MIB, total_bytes: 128 * MIB, entries: 10_000, depth: 32 };
+/// Lint rules and edit validators must be able to read it all in one call.
+const MAX_MARKDOWN_BYTES: u64 = 16 * MIB;
 
 /// Opens a skill's folder, given that or its `SKILL.md`.
 pub fn skill_folder(path: &Path) -> Result<Folder> {
@@ -53,9 +55,24 @@ pub fn read_skill_where(
             || target.ancestors().any(|path| excluded.contains(path)))
             && keep(entry)
     };
-    let files = folder.read_tree_where("", &SKILL_LIMITS, keep)?;
+    let listed = folder.list("", &SKILL_LIMITS, keep)?;
+    check_markdown(&folder, &listed)?;
+    let files = folder.read_listed("", &SKILL_LIMITS, listed)?;
     // Agents know a linked skill by the link's name.
     let name = folder.path().file_name().or(folder.root().file_name());
     let name = name.map_or("skill".into(), |name| name.to_string_lossy());
     Skill::new(&name, files).map_err(|problem| folder.error("", problem))
+}
+
+fn check_markdown(folder: &Folder, files: &[Entry]) -> Result<()> {
+    let mut total = 0;
+    for Entry { path, kind, .. } in files.iter().filter(|file| Skill::is_markdown(&file.path)) {
+        if let Kind::File { bytes } = kind {
+            total += bytes;
+        }
+        if total > MAX_MARKDOWN_BYTES {
+            return Err(folder.error(path, Problem::TooMuchMarkdown(MAX_MARKDOWN_BYTES)));
+        }
+    }
+    Ok(())
 }

@@ -57,7 +57,8 @@ pub fn review(seed: &Version, before: &Version, after: &Version) -> Option<Objec
 fn blocks(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.match_indices(MARKER).filter_map(|(start, _)| {
         let rest = &text[start..];
-        let (name, _) = rest[MARKER.len()..].lines().next()?.split_once(":START -->")?;
+        let (tag, _) = rest[MARKER.len()..].lines().next()?.split_once(" -->")?;
+        let name = tag.strip_suffix(":START")?;
         let close = format!("{MARKER}{name}:END -->");
         Some((name, rest.find(&close).map_or(rest, |end| &rest[..end + close.len()])))
     })
@@ -97,6 +98,12 @@ mod tests {
         for forged in ["<!-- PROTECTED:MINE:START -->", "<!--protected : LEGAL:END-->"] {
             assert!(edited(format!("{TEXT}{forged}")).unwrap().contains("marker"));
         }
+    }
+
+    #[test]
+    fn a_block_may_start_on_the_line_where_another_ends() {
+        let text = format!("{0}{0}open", TEXT.trim_end());
+        assert!(blocks(&text).map(|(name, _)| name).eq(["LEGAL"; 2]));
     }
 
     #[test]

@@ -9,6 +9,8 @@ mod quote;
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 use skillwhet_sdk::Objection;
 
@@ -32,11 +34,17 @@ pub struct Task {
 struct Known<'a> {
     /// The draft's Markdown. What it already says is not the edit's doing.
     draft: &'a str,
-    draft_words: Words<'a>,
+    /// Made only when needed, since they take many times the room of their text.
+    draft_words: OnceCell<Vec<String>>,
     tasks_with: &'a dyn Fn(&str) -> u32,
 }
 
 impl Known<'_> {
+    fn is_in_draft(&self, run: &[String]) -> bool {
+        let words = self.draft_words.get_or_init(|| Words::of(self.draft).list);
+        words.windows(run.len()).any(|window| window == run)
+    }
+
     /// Reads every train task, so ask only about text that the edit holds.
     fn is_one_tasks_own(&self, text: &str) -> bool {
         (self.tasks_with)(text) <= 1
@@ -49,7 +57,7 @@ pub fn review(
     tasks: &[Task],
     tasks_with: &dyn Fn(&str) -> u32,
 ) -> Option<Objection> {
-    let known = Known { draft, draft_words: Words::of(draft), tasks_with };
+    let known = Known { draft, draft_words: OnceCell::new(), tasks_with };
     let words = Words::of(written);
     let problem = tasks.iter().find_map(|task| {
         let expected = scalars([&task.fields["scoring"], &task.fields["expected"]]);

@@ -18,7 +18,7 @@ pub fn copies(written: &Words, source: &Words, phrases: &[Words], known: &Known)
         let words = &source.list[(*run).clone()];
         // A run that overlaps a house phrase is mostly that phrase.
         let in_phrase = |part| phrases.iter().any(|phrase| phrase.holds(part));
-        !known.draft_words.holds(words)
+        !known.is_in_draft(words)
             && !words.windows(length.div_ceil(2)).any(in_phrase)
             && known.is_one_tasks_own(source.text((*run).clone()))
     };
