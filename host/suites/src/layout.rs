@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use skillwhet_core::{Task, Tree};
 use skillwhet_files::path;
 
+/// Each costs a search of the prompt.
+const NAMES_SOUGHT: usize = 1000;
+
 /// Where a task's `files` lie in its workspace.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -47,7 +50,7 @@ pub fn unspoken_folder(task: &Task, typed: &[String]) -> Option<String> {
         task.prompt.contains(&if name.contains('.') { name.into() } else { format!("{name}/") })
     };
     (paths.iter().all(|path| path::split(path).0 == folder)
-        && paths.iter().any(is_called)
+        && paths.iter().take(NAMES_SOUGHT).any(is_called)
         && !task.strings().iter().any(is_spoken)
         && !task.scoring.modes().contains(&"files"))
     .then(|| folder.into())

@@ -19,6 +19,7 @@ mod resolve;
 mod rubric;
 mod scoring;
 mod source;
+mod spellings;
 mod split;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@ use crate::{
     error::{Result, SuiteError},
     limits::{FILES, SETTINGS_BYTES},
     raw::Named,
+    spellings::Spellings,
 };
 
 pub struct Source {
@@ -17,8 +18,7 @@ pub struct Source {
     bytes: u64,
     by_real_path: HashMap<String, File>,
     found: HashMap<String, Rc<Found>>,
-    /// For each folder looked into, its names by their lower case.
-    names: HashMap<String, HashMap<String, Vec<String>>>,
+    spellings: Spellings,
     /// The files that hold tasks. Nothing else may take one in.
     split_files: Vec<(Entry, File)>,
 }
@@ -55,7 +55,7 @@ impl Source {
             bytes: 0,
             by_real_path: HashMap::new(),
             found: HashMap::new(),
-            names: HashMap::new(),
+            spellings: Spellings::default(),
             split_files: Vec::new(),
         })
     }
@@ -79,7 +79,7 @@ impl Source {
 
     /// The name on disk of a file at the top of the suite, which may be in any letter case.
     pub fn top_file(&mut self, name: &str) -> Result<Option<String>> {
-        match self.spellings("", name) {
+        match self.spellings.of_name(&self.folder, "", name) {
             [first, second, ..] => {
                 Err(SuiteError::in_file(first, format!("{second} is here too; keep one of them")))
             }
@@ -127,8 +127,8 @@ impl Source {
     pub fn existing(&mut self, text: &str) -> Option<String> {
         let typed = Some(text).filter(|text| text.len() < 1024 && !text.contains('\n'))?;
         let path = path::normalize(typed).filter(|path| !path.is_empty())?;
-        self.spellings("", path.split('/').next()?).first()?;
-        Some(self.on_disk(&path)).filter(|path| self.folder.has(path))
+        self.spellings.of_name(&self.folder, "", path.split('/').next()?).first()?;
+        Some(self.spellings.of_path(&self.folder, &path)).filter(|path| self.folder.has(path))
     }
 
     /// The files at `path`. Nobody declared them, so links and what may not be handed out are
@@ -158,7 +158,7 @@ impl Source {
     }
 
     fn read_all(&mut self, path: String, limits: &Limits) -> Result<Found, String> {
-        let on_disk = self.on_disk(&path);
+        let on_disk = self.spellings.of_path(&self.folder, &path);
         let named = self.folder.path().join(&on_disk);
         let explain = |error: FileError| {
             if error.path == named { error.problem.to_string() } else { error.to_string() }
@@ -228,25 +228,6 @@ impl Source {
         self.by_real_path.insert(entry.real.clone(), file.clone());
         self.read.insert(&entry.path, file.clone());
         Ok(file)
-    }
-
-    /// A suite written where letter case does not matter should work where it does.
-    fn on_disk(&mut self, path: &str) -> String {
-        path.split('/').fold(String::new(), |folder, part| match self.spellings(&folder, part) {
-            [only] => path::join(&folder, only),
-            _ => path::join(&folder, part),
-        })
-    }
-
-    fn spellings(&mut self, folder: &str, name: &str) -> &[String] {
-        let names = self.names.entry(folder.into()).or_insert_with(|| {
-            let mut names: HashMap<_, Vec<_>> = HashMap::new();
-            for name in self.folder.names(folder).unwrap_or_default() {
-                names.entry(name.to_lowercase()).or_default().push(name);
-            }
-            names
-        });
-        names.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 }
 
