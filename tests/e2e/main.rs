@@ -6,6 +6,7 @@ mod analysis;
 mod authoring;
 mod compatibility;
 mod evaluating;
+mod limits;
 mod reference;
 mod reporting;
 mod scorers;
