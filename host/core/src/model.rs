@@ -48,7 +48,8 @@ pub struct Reply {
 /// Each message holds the provider's words and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CallError {
-    /// The network, the server or a rate limit: worth another try.
+    /// The network, the server or a rate limit: worth another try. `retry_after` marks the last,
+    /// and is zero if the server named no time.
     #[error("{message}")]
     Passing { message: String, retry_after: Option<Duration> },
     /// This request alone cannot be served, as when it overflows the context window.

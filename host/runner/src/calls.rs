@@ -22,14 +22,9 @@ use crate::{
     Stop,
     budget::{Budget, Reservation},
     throttle::Throttle,
+    tries::{Tries, doubled},
 };
 
-/// Failures that make a call an error.
-const TRIES: u32 = 6;
-/// The same while the server says when to come back.
-const PATIENT_TRIES: u32 = 12;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// How often to try a quota that does not say when it resets.
 const QUOTA_POLL: Duration = Duration::from_secs(600);
 /// Errors in a row that mean an outage, so that the rest of a large batch is not tried in vain.
@@ -49,7 +44,7 @@ pub struct Calls {
     notify: Box<dyn Fn(&str) + Send + Sync>,
     /// Once set, calls in flight finish and no other starts.
     stopped: OnceLock<Stop>,
-    /// Wakes the calls that are waiting for a quota.
+    /// Wakes the calls that are waiting to try again.
     stopping: Notify,
     errors_in_a_row: AtomicUsize,
     claims: Mutex<HashMap<Digest, Weak<tokio::sync::Mutex<()>>>>,
@@ -96,10 +91,11 @@ impl Calls {
         stop
     }
 
-    async fn sleep_unless_stopped(&self, wait: Duration) {
+    /// A stop, or the cap on time, cuts it short.
+    async fn sleep(&self, wait: Duration) {
         let stopping = self.stopping.notified();
-        if self.stopped.get().is_none() {
-            _ = time::timeout(wait, stopping).await;
+        if self.stopped.get().is_none() && !wait.is_zero() {
+            _ = time::timeout(wait.min(self.budget.time_left()), stopping).await;
         }
     }
 
@@ -116,9 +112,13 @@ impl Calls {
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let (mut tries, mut waits) = (0, 0u32);
+        let (mut tries, mut waits, mut kept) = (Tries::default(), 0, None);
         loop {
-            let slot = self.throttle.slot().await;
+            let slot = match kept.take() {
+                Some(slot) => slot,
+                None => self.throttle.slot().await,
+            };
+            self.sleep(self.throttle.pause()).await;
             let reservation = self.budget.reserve(role).await?;
             self.stopped.get().cloned().map_or(Ok(()), Err)?;
             let (message, retry_after) = match time::timeout(self.timeout, call()).await {
@@ -137,9 +137,8 @@ impl Calls {
                     drop((reservation, slot));
                     (self.notify)(&format!("waiting for the quota: {message}"));
                     // A reset that is past, and still refuses, is asked about less and less often.
-                    let least = FIRST_PAUSE.saturating_mul(1 << waits.min(12)).min(QUOTA_POLL);
-                    let wait = resets_in.unwrap_or(QUOTA_POLL).max(least);
-                    self.sleep_unless_stopped(wait.min(self.budget.time_left())).await;
+                    let least = doubled(waits).min(QUOTA_POLL);
+                    self.sleep(resets_in.unwrap_or(QUOTA_POLL).max(least)).await;
                     waits += 1;
                     continue;
                 }
@@ -148,20 +147,20 @@ impl Calls {
                 }
             };
             drop(reservation);
-            self.throttle.refused(slot);
+            kept = self.throttle.refused(slot, retry_after);
 
-            tries += 1;
-            if tries >= if retry_after.is_some() { PATIENT_TRIES } else { TRIES } {
-                if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= OUTAGE {
+            let Some(pause) = tries.next_pause(retry_after, self.budget.spend().calls()) else {
+                // While it kept the last slot, no other call could fail beside it.
+                let errors = if kept.is_some() { OUTAGE / 2 } else { 1 };
+                if self.errors_in_a_row.fetch_add(errors, Relaxed) + errors >= OUTAGE {
                     return Err(self.stop(Stop::Blocked(message)));
                 }
                 return Ok(Bought::Error(message));
-            }
+            };
             (self.notify)(&format!("trying again: {message}"));
             // Each call waits a little longer than the next, so that they do not return together.
             let stagger = 1.0 + (key.seed() % 256) as f64 / 1024.0;
-            let pause = (FIRST_PAUSE * 2u32.pow(tries - 1)).min(LONGEST_PAUSE);
-            time::sleep(pause.max(retry_after.unwrap_or_default()).mul_f64(stagger)).await;
+            self.sleep(pause.mul_f64(stagger)).await;
         }
     }
 }

@@ -9,6 +9,7 @@ mod grants;
 mod outcome;
 mod pairs;
 mod throttle;
+mod tries;
 mod triggering;
 
 pub use budget::Caps;

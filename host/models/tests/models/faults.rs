@@ -117,10 +117,12 @@ async fn a_wait_is_read_in_each_form() {
         ("retry-after: -1", None),
         ("retry-after: soon", None),
     ] {
-        let fault = outcome(http(429, &format!("{headers}\r\n"), "")).await.unwrap_err();
+        let fault = outcome(http(503, &format!("{headers}\r\n"), "")).await.unwrap_err();
         let CallError::Passing { retry_after, .. } = fault else { panic!("{fault:?}") };
         assert_eq!(retry_after, millis.map(Duration::from_millis), "{headers}");
     }
+    let untimed = outcome(http(429, "", "")).await.unwrap_err();
+    assert!(matches!(untimed, CallError::Passing { retry_after: Some(Duration::ZERO), .. }));
 }
 
 #[tokio::test]

@@ -1,7 +1,8 @@
-use std::time::Duration;
+use std::{sync::Mutex, time::Duration};
 
 use skillwhet_core::{Ending, model::CallError};
 use skillwhet_runner::{Outcome, Stop, Tally};
+use tokio::time::Instant;
 
 use crate::support::{Bench, SECOND, jobs};
 
@@ -82,4 +83,32 @@ async fn a_timeout_scores_zero_is_counted_apart_and_is_not_tried_again() {
     assert_eq!((scored.ending, scored.score.soft.get()), (Ending::TimedOut, 0.0));
     assert_eq!((Tally::of(&outcomes).timed_out, bench.calls()), (1, 1));
     assert_eq!(runner.spend().cost(), None);
+}
+
+/// A model that answers `most` calls in each minute, and says when the next begins if `tells`.
+fn rate_limited(most: usize, tells: bool) -> Bench {
+    let (started, taken) = (Instant::now(), Mutex::new((0, 0)));
+    Bench::new(move |_| {
+        let (now, mut taken) = (started.elapsed().as_secs(), taken.lock().unwrap());
+        *taken = (now / 60, if taken.0 == now / 60 { taken.1 + 1 } else { 1 });
+        let wait = Duration::from_secs(if tells { 60 - now % 60 } else { 0 });
+        if taken.1 <= most { Ok(None) } else { Err(busy(Some(wait))) }
+    })
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rate_limit_far_below_the_jobs_loses_no_rollout_and_little_time() {
+    for (most, tells) in [(1, true), (10, true), (10, false), (300, true)] {
+        let (bench, started) = (rate_limited(most, tells), Instant::now());
+        let outcomes = bench.runner(|parts| parts.jobs = 8).run_all(jobs(30 * most)).await;
+        assert_eq!(Tally::of(&outcomes.unwrap()).scored, 30 * most, "{most} {tells}");
+        assert!(started.elapsed() < 33 * 60 * SECOND, "{most} {tells}: {:?}", started.elapsed());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rate_limit_that_never_lifts_blocks_the_run() {
+    let (bench, started) = (rate_limited(0, false), Instant::now());
+    assert_eq!(bench.runner(|_| {}).run_all(jobs(100)).await, Err(Stop::Blocked("busy".into())));
+    assert!(started.elapsed() < 4 * 60 * SECOND, "{:?}", started.elapsed());
 }

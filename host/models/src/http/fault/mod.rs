@@ -3,6 +3,8 @@
 mod cause;
 mod rejection;
 
+use std::time::Duration;
+
 use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::{Map, Value};
 use skillwhet_core::model::CallError;
@@ -121,7 +123,7 @@ fn explain(rejection: &Rejection, setting: &Setting) -> CallError {
             let remedy = if status == 429 { "lower --jobs" } else { "try again later" };
             CallError::Passing {
                 message: say(&format!("if this lasts, {remedy}")),
-                retry_after: wait,
+                retry_after: wait.or((status == 429).then_some(Duration::ZERO)),
             }
         }
         Cause::Quota => CallError::Quota {
