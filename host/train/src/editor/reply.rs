@@ -1,7 +1,7 @@
 //! Reading the editor's reply. Broken JSON is never repaired: a guess could change its meaning.
 
 use serde_json::{Deserializer, Map, Value};
-use skillwhet_core::{edit::Edit, text::one_line};
+use skillwhet_core::{edit::Edit, size::has_too_many_values, text::one_line};
 
 /// How many places in a reply are tried as the start of its JSON.
 const STARTS: usize = 200;
@@ -23,13 +23,17 @@ pub struct Unreadable {
 /// Finds the last whole JSON object that has `edits`, whatever prose is around it.
 pub fn parse(text: &str) -> Result<EditorReply, String> {
     let mut found = Err("it holds no JSON object with an `edits` list".to_owned());
-    let mut read_to = 0;
+    if has_too_many_values(text.as_bytes()) {
+        return Err("its JSON is far too long".into());
+    }
+    let (mut read_to, mut tried) = (0, 0);
     let starts =
         text.match_indices('{').filter(|(at, _)| text[at + 1..].trim_start().starts_with('"'));
-    for (at, _) in starts.take(STARTS) {
-        if at < read_to {
+    for (at, _) in starts {
+        if at < read_to || tried == STARTS {
             continue;
         }
+        tried += 1;
         let mut objects = Deserializer::from_str(&text[at..]).into_iter::<Map<String, Value>>();
         match objects.next() {
             Some(Ok(object)) => {
@@ -87,6 +91,12 @@ mod tests {
         let text =
             format!("{first_thoughts} Here {{it}} is:\n```json\n{WHOLE}\n```\nSee {{\"a\": 1}}.");
         assert_eq!(parse(&text).unwrap().edits, [Ok(edit)]);
+    }
+
+    #[test]
+    fn the_inner_objects_of_a_first_thought_do_not_hide_the_last() {
+        let first = format!(r#"{{"edits": [], "list": [{}0]}}"#, r#"{"a": 0}, "#.repeat(STARTS));
+        assert_eq!(parse(&format!("{first} No: {WHOLE}")).unwrap().edits.len(), 1);
     }
 
     #[test]
