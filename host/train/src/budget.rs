@@ -1,12 +1,18 @@
 //! How a run divides its calls.
 
+use std::collections::{BTreeMap, HashMap};
+
 use skillwhet_core::{
-    Suite,
-    stats::{fewest_tasks, tasks_to_prove},
+    Suite, Task,
+    model::ends_at_trigger,
+    stats::{fewest_tasks, mean, tasks_to_prove},
 };
 use skillwhet_runner::units;
 
-use crate::{Settings, gate};
+use crate::{
+    Settings, Training, gate,
+    history::{History, Observation},
+};
 
 /// The most of a run's calls that are held back for its last gate.
 const GATE_SHARE: f64 = 0.22;
@@ -28,6 +34,8 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub const NARROWEST_ROUND: usize = 4;
+
     /// `gains` are the draft's on train tasks so far. The larger they are, the less a gate needs.
     pub fn divide(total: u64, suite: &Suite, settings: &Settings, gains: &[f64]) -> Self {
         let total = total.min(u32::MAX.into()) as usize;
@@ -55,5 +63,50 @@ impl Budget {
         busy.min(self.total / 16).max(self.total / 80).max(Self::NARROWEST_ROUND)
     }
 
-    pub const NARROWEST_ROUND: usize = 4;
+    /// What remains of `left` calls beside those held back.
+    pub fn for_editing(&self, left: usize) -> usize {
+        left.saturating_sub(self.gate + self.test)
+    }
+}
+
+impl Training {
+    /// About how many rollouts the caps leave.
+    pub(crate) fn left(&self, history: &History) -> usize {
+        let left = self.runner.rollouts_left(&history.spend).min(u32::MAX.into());
+        (left as f64 / self.calls_per_rollout(history)) as usize
+    }
+
+    /// Some targets spend one call on loading the skill, and then another on the answer.
+    fn calls_per_rollout(&self, history: &History) -> f64 {
+        let gated: usize = history.gates.iter().map(|gate| gate.ruling.val.by_task.len()).sum();
+        if history.spend.target_calls <= (history.observations.len() + 2 * gated) as u64 {
+            return 1.0;
+        }
+        let takes_two = |task: &Task| task.should_trigger == Some(true) && !ends_at_trigger(task);
+        1.0 + mean(self.suite.held_out().map(|task| f64::from(takes_two(task))))
+    }
+
+    pub(crate) fn budget(&self, history: &History) -> Budget {
+        let spent = history.spend.target_calls + history.spend.editor_calls;
+        Budget::divide(
+            spent + self.left(history) as u64,
+            &self.suite,
+            &self.settings,
+            &self.train_gains(history),
+        )
+    }
+
+    /// On each train task that met the seed skill and a later draft: the latest score less the first.
+    fn train_gains(&self, history: &History) -> Vec<f64> {
+        let value = |seen: &Observation| self.scale().of(&seen.score);
+        let (mut first, mut gains) = (HashMap::new(), BTreeMap::new());
+        for seen in &history.observations {
+            if seen.edits.is_empty() {
+                first.entry(&seen.task).or_insert(value(seen));
+            } else if let Some(first) = first.get(&seen.task) {
+                gains.insert(&seen.task, value(seen) - first);
+            }
+        }
+        gains.into_values().collect()
+    }
 }

@@ -10,7 +10,7 @@ use skillwhet_core::{
 use skillwhet_runner::{Pairing, Sides, Stop};
 
 use crate::{
-    Comparison, TooFewTasks, Training,
+    Budget, Comparison, TooFewTasks, Training,
     comparison::Draws,
     evidence::Evidence,
     gate,
@@ -27,8 +27,11 @@ impl Training {
     pub(crate) fn checkpoint_is_due(&self, history: &History) -> bool {
         let wait =
             self.settings.gate.checkpoint_after.saturating_mul(1 << history.gates.len().min(32));
+        let has_room = |budget: Budget| {
+            budget.for_editing(self.left(history)) as u64 >= wait / 2 + budget.gate as u64
+        };
         history.spend.calls() - history.calls_at_last_candidate >= wait
-            && self.left_for_editing(history) as u64 >= wait / 2 + self.budget(history).gate as u64
+            && has_room(self.budget(history))
             && (0..history.edits.len()).any(|edit| history.standing(edit) == Standing::Kept)
     }
 

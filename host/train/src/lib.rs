@@ -7,6 +7,7 @@ mod checkpoint;
 mod comparison;
 mod draft;
 mod editor;
+mod ending;
 mod evidence;
 mod gate;
 pub mod history;

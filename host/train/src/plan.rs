@@ -1,6 +1,10 @@
 //! Chooses a round's train rollouts: those that will tell the most.
 
-use std::collections::{BTreeSet, BinaryHeap, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, BinaryHeap},
+    rc::Rc,
+};
 
 use skillwhet_core::{Digest, stats::mean};
 
@@ -48,7 +52,7 @@ struct Answer {
 struct Choice {
     task: usize,
     /// `None` for the draft as it is.
-    edits: Option<BTreeSet<EditId>>,
+    edits: Option<Rc<BTreeSet<EditId>>>,
     answers: Vec<Answer>,
 }
 
@@ -56,25 +60,32 @@ struct Choice {
 pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -> Vec<Trial> {
     let (history, drafted) = (evidence.history, evidence.draft.edits());
     let misses = |task: usize| history.misses.get(task_ids[task]).copied().unwrap_or(0);
-    let mut choices = choices(evidence);
-    choices.retain(|choice| misses(choice.task) < MISSES);
+    let tie_breaks: Vec<u64> =
+        task_ids.iter().map(|id| Digest::of_json(&(seed, id)).seed()).collect();
+    let (mut unseen, seen): (Vec<_>, Vec<_>) = (0..task_ids.len())
+        .filter(|task| misses(*task) < MISSES)
+        .partition(|task| evidence.table.tasks[*task].observations.is_empty());
+    // Unseen tasks are all worth the same, so no others could be chosen.
+    unseen.sort_unstable_by_key(|task| Reverse(tie_breaks[*task]));
+    unseen.truncate(width);
+    let choices = choices(evidence, &seen, &unseen);
 
-    let mut asked: HashMap<EditId, f64> = HashMap::new();
-    let worth = |choice: &Choice, asked: &HashMap<EditId, f64>| {
-        let left =
-            |answer: &Answer| answer.edit.and_then(|edit| asked.get(&edit).copied()).unwrap_or(1.0);
+    let freshness = |choice: &Choice| {
         let same = |seen: &&usize| {
-            history.observations[**seen].edits == *choice.edits.as_ref().unwrap_or(&drafted)
+            history.observations[**seen].edits == *choice.edits.as_deref().unwrap_or(&drafted)
         };
         let repeats = evidence.table.tasks[choice.task].observations.iter().filter(same).count();
-        let bits: f64 = choice.answers.iter().map(|answer| answer.bits * left(answer)).sum();
-        (1e6 * bits * REPEATED.powi(repeats as i32)) as u64
+        REPEATED.powi(repeats as i32)
     };
-    let tie_break = |choice: &Choice| Digest::of_json(&(seed, task_ids[choice.task])).seed();
-    let ranked = choices
-        .iter()
-        .enumerate()
-        .map(|(index, choice)| (worth(choice, &asked), tie_break(choice), index));
+    let freshness: Vec<f64> = choices.iter().map(freshness).collect();
+    // By edit: what is left of the worth of asking about it.
+    let mut open = vec![1.0; history.edits.len()];
+    let worth = |index: usize, open: &[f64]| {
+        let bits = |answer: &Answer| answer.bits * answer.edit.map_or(1.0, |edit| open[edit]);
+        (1e6 * choices[index].answers.iter().map(bits).sum::<f64>() * freshness[index]) as u64
+    };
+    let ranked = (choices.iter().enumerate())
+        .map(|(index, choice)| (worth(index, &open), tie_breaks[choice.task], index));
     let mut ranked: BinaryHeap<_> = ranked.collect();
     let (mut trials, mut taken) = (Vec::new(), vec![false; task_ids.len()]);
     while let Some((listed, tie_break, index)) = ranked.pop() {
@@ -86,7 +97,7 @@ pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -
             continue;
         }
         // Worth only falls as trials are added, so a choice that is still as listed is the best.
-        let now = worth(choice, &asked);
+        let now = worth(index, &open);
         if now < listed {
             ranked.push((now, tie_break, index));
             continue;
@@ -94,26 +105,32 @@ pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -
         for (edit, bits) in
             choice.answers.iter().filter_map(|answer| Some((answer.edit?, answer.bits)))
         {
-            *asked.entry(edit).or_insert(1.0) *= ASKED.powf((bits / A_GOOD_TEST).min(1.0));
+            open[edit] *= ASKED.powf((bits / A_GOOD_TEST).min(1.0));
         }
         taken[choice.task] = true;
         let repeat =
             evidence.table.tasks[choice.task].observations.len() as u32 + misses(choice.task);
         trials.push(Trial {
             task: choice.task,
-            edits: choice.edits.clone().unwrap_or_else(|| drafted.clone()),
+            edits: choice.edits.as_deref().unwrap_or(&drafted).clone(),
             repeat,
         });
     }
     trials
 }
 
-fn choices(evidence: &Evidence) -> Vec<Choice> {
+/// The choices on some tasks: those that have been rolled out, and those that have not.
+fn choices(evidence: &Evidence, seen: &[usize], unseen: &[usize]) -> Vec<Choice> {
     let Evidence { history, table, draft, .. } = evidence;
     let drafted = draft.edits();
-    let mut plain: Vec<Vec<Answer>> =
-        (0..table.tasks.len()).map(|task| vec![lookout(evidence, task, &drafted)]).collect();
-    let mut switched: Vec<(usize, BTreeSet<EditId>, Answer)> = Vec::new();
+    let (mut plain, mut is_open) =
+        (vec![Vec::new(); table.tasks.len()], vec![false; table.tasks.len()]);
+    let unmet = evidence.unmet();
+    for &task in seen.iter().chain(unseen) {
+        plain[task].push(lookout(evidence, task, &drafted, unmet(task)));
+        is_open[task] = true;
+    }
+    let mut switched = Vec::new();
 
     let undecided =
         |edit: &EditId| !evidence.waiting.contains(edit) && evidence.helps(*edit) < 0.99;
@@ -124,7 +141,7 @@ fn choices(evidence: &Evidence) -> Vec<Choice> {
         } else {
             other.put(history.edits[edit].patch.clone())
         }
-        let (other, probes) = (other.edits(), evidence.probes(edit));
+        let (other, probes) = (Rc::new(other.edits()), evidence.probes(edit));
         for probe in &probes {
             let cell = &table.cells[probe.cell];
             let weight = if table.is_broad(probe.cell) { BROAD_TESTS } else { 1.0 };
@@ -146,11 +163,8 @@ fn choices(evidence: &Evidence) -> Vec<Choice> {
         // A task not yet seen is as good a test as a seen one, if it turns out to have the check.
         if let Some(check) = evidence.aim(edit).filter(|_| evidence.drafted[edit]) {
             let bits = table.share(check) * mean(probes.iter().map(|probe| probe.with));
-            let unseen =
-                plain.iter_mut().zip(&table.tasks).filter(|(_, row)| row.observations.is_empty());
-            unseen.for_each(|(answers, _)| {
-                answers.push(Answer { edit: Some(edit), check: Some(check), bits })
-            });
+            let answer = Answer { edit: Some(edit), check: Some(check), bits };
+            unseen.iter().for_each(|task| plain[*task].push(answer));
         }
     }
     for inquiry in evidence.inquiries() {
@@ -159,12 +173,12 @@ fn choices(evidence: &Evidence) -> Vec<Choice> {
         if inquiry.without.is_empty() {
             plain[cell.task].push(answer);
         } else {
-            switched.push((cell.task, &drafted - &inquiry.without, answer));
+            switched.push((cell.task, Rc::new(&drafted - &inquiry.without), answer));
         }
     }
 
     // A switch still answers the task's other questions.
-    let switch = |(task, edits, answer): (usize, BTreeSet<EditId>, Answer)| {
+    let switch = |(task, edits, answer): (usize, Rc<BTreeSet<EditId>>, Answer)| {
         let unaffected = |other: &&Answer| {
             other.check.is_some()
                 && other.check != answer.check
@@ -179,11 +193,12 @@ fn choices(evidence: &Evidence) -> Vec<Choice> {
         edits: None,
         answers,
     }));
+    choices.retain(|choice| is_open[choice.task]);
     choices
 }
 
 /// The worth of running a task to find failures: new ones, and those that edits cause.
-fn lookout(evidence: &Evidence, task: usize, drafted: &BTreeSet<EditId>) -> Answer {
+fn lookout(evidence: &Evidence, task: usize, drafted: &BTreeSet<EditId>, unmet: f64) -> Answer {
     let Evidence { table, history, .. } = evidence;
     let receipt = |&cell: &usize| match table.cells[cell].results.last() {
         Some((_, true)) => A_RECEIPT * evidence.need(cell),
@@ -205,9 +220,5 @@ fn lookout(evidence: &Evidence, task: usize, drafted: &BTreeSet<EditId>) -> Answ
     } else {
         row.cells.iter().map(receipt).fold(0.0, f64::max)
     };
-    Answer {
-        edit: None,
-        check: None,
-        bits: failures + (HARM_TESTS * evidence.unmet(task)).min(MEETING),
-    }
+    Answer { edit: None, check: None, bits: failures + (HARM_TESTS * unmet).min(MEETING) }
 }

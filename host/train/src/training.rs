@@ -1,9 +1,6 @@
 //! The loop.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use futures::future::{OptionFuture, join};
 use skillwhet_core::{
@@ -16,10 +13,11 @@ use skillwhet_core::{
 use skillwhet_runner::{Runner, Stop};
 
 use crate::{
-    Budget, Scale, Settings,
+    Scale, Settings,
     editor::Editor,
     evidence::Evidence,
-    history::{Closing, Entry, Event, History, Observation, Reason},
+    history::{Entry, Event, History, Reason},
+    round::Round,
     screen,
 };
 
@@ -72,10 +70,11 @@ impl Training {
             return Ok(Some(reason));
         }
         let evidence = Evidence::weigh(history, &self.suite.train);
-        let receipts = self.receipts(&evidence);
-        let trials = self.trials(&evidence, receipts.is_some());
+        let round = Round::new(self, &evidence);
+        let receipts = round.receipts();
+        let trials = round.trials(receipts.is_some());
         if trials.is_empty() && receipts.is_none() {
-            return Ok(Some(self.why_idle(&evidence)));
+            return Ok(Some(self.why_idle(&evidence, round.left)));
         }
         // The editor works on what is known so far while the next rollouts are out.
         let step = OptionFuture::from(receipts.map(|shown| editor.step(&evidence, shown)));
@@ -91,18 +90,6 @@ impl Training {
             screen::settle(&Evidence::weigh(history, &self.suite.train))
         })?;
         Ok(None)
-    }
-
-    /// Why editing ended, unless the run has been given more to spend, or another editor, since.
-    fn closed(&self, history: &History) -> Option<Reason> {
-        let Closing { reason, caps: then, editor } = history.nomination.as_ref()?.closing?;
-        let now = self.runner.caps();
-        let more_time = then.time.is_some() && history.finish.is_some() && reason == Reason::Budget;
-        (now.calls <= then.calls
-            && now.cost <= then.cost
-            && !more_time
-            && editor == self.editor.identity())
-        .then_some(reason)
     }
 
     /// Commits the seed skill; or the incumbent, if the run has been parted from its repository.
@@ -141,39 +128,5 @@ impl Training {
 
     pub(crate) fn scale(&self) -> Scale {
         Scale { metric: self.settings.gate.metric, mixed_weight: self.suite.mixed_weight }
-    }
-
-    pub(crate) fn left(&self, history: &History) -> usize {
-        self.runner.rollouts_left(&history.spend).min(u32::MAX.into()) as usize
-    }
-
-    /// The calls that are not held back for the last gate and the test.
-    pub(crate) fn left_for_editing(&self, history: &History) -> usize {
-        let budget = self.budget(history);
-        self.left(history).saturating_sub(budget.gate + budget.test)
-    }
-
-    pub(crate) fn budget(&self, history: &History) -> Budget {
-        let spent = history.spend.target_calls + history.spend.editor_calls;
-        Budget::divide(
-            spent + self.left(history) as u64,
-            &self.suite,
-            &self.settings,
-            &self.train_gains(history),
-        )
-    }
-
-    /// On each train task that met the seed skill and a later draft: the latest score less the first.
-    fn train_gains(&self, history: &History) -> Vec<f64> {
-        let value = |seen: &Observation| self.scale().of(&seen.score);
-        let (mut first, mut gains) = (HashMap::new(), BTreeMap::new());
-        for seen in &history.observations {
-            if seen.edits.is_empty() {
-                first.entry(&seen.task).or_insert(value(seen));
-            } else if let Some(first) = first.get(&seen.task) {
-                gains.insert(&seen.task, value(seen) - first);
-            }
-        }
-        gains.into_values().collect()
     }
 }

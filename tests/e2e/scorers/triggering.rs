@@ -81,6 +81,28 @@ fn a_load_and_its_answer_are_two_calls_under_the_cap() {
 }
 
 #[test]
+fn training_holds_back_two_calls_for_each_held_out_rollout_that_takes_two() {
+    let server = Server::start(|call| match call.body["tools"].is_array() {
+        true => load("parcels"),
+        false => world::answer(call),
+    });
+    let project = world::project().served_by(&server);
+    for (split, size) in [("train", 60), ("val", 12), ("test", 12)] {
+        let tasks = (0..size).map(|number| {
+            let mut task = world::task(split, number);
+            task["should_trigger"] = true.into();
+            task["scoring"] =
+                json!({"mode": "all", "checks": [{"mode": "trigger"}, task["scoring"]]});
+            task
+        });
+        project.write_tasks(&format!("suite/{split}.jsonl"), tasks);
+    }
+    let result = project.run(&format!("{} --max-calls 140 --json", world::TRAIN)).exits(0).json();
+    assert_eq!(result["gates"][0]["verdict"], "accepted", "{result}");
+    assert!(result["test"]["tasks"].as_u64() >= Some(6), "{result}");
+}
+
+#[test]
 fn a_server_without_tools_gives_no_score() {
     let server = Server::start(|_| Reply::error(400, "tiny does not support tools"));
     let output = project(&server).run(world::EVAL).says("does not take tools");

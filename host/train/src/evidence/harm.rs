@@ -1,7 +1,7 @@
 //! Does an edit do harm? A check that fails with some edits and passes without them is laid at
 //! their door, and each takes a share of the blame by how well it explains the results.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillwhet_core::stats::mean;
 
@@ -35,6 +35,26 @@ struct Suspect {
     factor: f64,
 }
 
+fn chance(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// Brings one cell's factors in its suspects' odds up to date, and returns their shares of blame.
+fn share_blame(suspects: &mut [Suspect], log_odds: &mut [f64]) -> Vec<(EditId, f64)> {
+    let weight = |s: &Suspect| chance(log_odds[s.edit] - s.factor.ln()) * s.touches;
+    let weights: Vec<f64> = suspects.iter().map(weight).collect();
+    let before = 1.0 + weights.iter().sum::<f64>();
+    let after = 1.0 + suspects.iter().zip(&weights).map(|(s, w)| w * s.ratio).sum::<f64>();
+    let blame = |(s, weight): (&mut Suspect, f64)| {
+        let others = (after - weight * s.ratio).max(1.0) / (before - weight);
+        let factor = 1.0 - s.touches + s.touches * s.ratio / others;
+        log_odds[s.edit] += (factor / s.factor).ln();
+        s.factor = factor;
+        (s.edit, weight * s.ratio / after)
+    };
+    suspects.iter_mut().zip(weights).map(blame).filter(|(_, blame)| *blame > 0.01).collect()
+}
+
 impl Evidence<'_> {
     pub(super) fn weigh_harm(&mut self) {
         let mut odds = vec![HARMFUL; self.history.edits.len()];
@@ -50,36 +70,18 @@ impl Evidence<'_> {
         }
         let cells = (0..self.table.cells.len()).map(|cell| self.suspects(cell, &disputed));
         let checks = (0..self.table.checks.len()).map(|check| self.wholesale_suspects(check));
-        let mut cases: Vec<_> = cells.chain(checks).collect();
-        let mut blames = vec![Vec::new(); cases.len()];
         let mut log_odds: Vec<f64> = odds.into_iter().map(f64::ln).collect();
-        let chance = |log_odds: f64| 1.0 / (1.0 + (-log_odds).exp());
-        let mut weights = Vec::new();
-        for sweep in 0..SWEEPS {
-            for (suspects, blames) in cases.iter_mut().zip(&mut blames) {
-                // One sweep settles a cell that never failed: there is no blame to share.
-                if sweep > 0 && suspects.iter().all(|suspect| suspect.ratio < 1.0) {
-                    continue;
-                }
-                let weight = |s: &Suspect| chance(log_odds[s.edit] - s.factor.ln()) * s.touches;
-                weights.clear();
-                weights.extend(suspects.iter().map(weight));
-                let before = 1.0 + weights.iter().sum::<f64>();
-                let after = 1.0
-                    + suspects
-                        .iter()
-                        .zip(&weights)
-                        .map(|(s, weight)| weight * s.ratio)
-                        .sum::<f64>();
-                blames.clear();
-                for (s, weight) in suspects.iter_mut().zip(&weights) {
-                    let others = (after - weight * s.ratio).max(1.0) / (before - weight);
-                    let factor = 1.0 - s.touches + s.touches * s.ratio / others;
-                    log_odds[s.edit] += (factor / s.factor).ln();
-                    s.factor = factor;
-                    blames.push((s.edit, weight * s.ratio / after));
-                }
-                blames.retain(|(_, blame)| *blame > 0.01);
+        let (mut blames, mut open) = (Vec::new(), Vec::new());
+        for (case, mut suspects) in cells.chain(checks).enumerate() {
+            blames.push(share_blame(&mut suspects, &mut log_odds));
+            // One sweep settles a cell that never failed: there is no blame to share.
+            if suspects.iter().any(|suspect| suspect.ratio >= 1.0) {
+                open.push((case, suspects));
+            }
+        }
+        for _ in 1..SWEEPS {
+            for (case, suspects) in &mut open {
+                blames[*case] = share_blame(suspects, &mut log_odds);
             }
         }
         let wholesale = blames.split_off(self.table.cells.len());
@@ -105,21 +107,24 @@ impl Evidence<'_> {
         let view =
             found.results.iter().any(|(_, passed)| !passed).then(|| self.view(cell, None, false));
         let same = view.as_ref().map_or(1.0, |view| view.fit(|_| Effect::Nothing).likelihood());
+        // Most edits were in force for the same results as some other.
+        let mut ratios = BTreeMap::new();
         let suspect = |edit: EditId| {
-            let has = |observation| self.table.in_force(observation, edit);
-            let times = found.results.iter().filter(|(observation, _)| has(*observation)).count();
+            let presence = Some(self.table.presence(cell, edit)).filter(|bits| *bits != 0)?;
             let is_disputed = disputed.contains(&(edit, cell));
             // Failing at what it was aimed at makes an edit useless, not harmful.
-            if times == 0 || (!is_disputed && self.aims_at(edit, cell)) {
+            if !is_disputed && self.aims_at(edit, cell) {
                 return None;
             }
-            let ratio = view.as_ref().map_or(SPOILT.powi(times as i32), |view| {
-                view.fit(
-                    |observation| if has(observation) { Effect::Spoilt } else { Effect::Nothing },
-                )
-                .likelihood()
-                    / same
-            });
+            let effect = |seen| {
+                if self.table.in_force(seen, edit) { Effect::Spoilt } else { Effect::Nothing }
+            };
+            let ratio = match &view {
+                Some(view) => {
+                    *ratios.entry(presence).or_insert_with(|| view.fit(effect).likelihood() / same)
+                }
+                None => SPOILT.powi(presence.count_ones() as i32),
+            };
             Some(Suspect {
                 edit,
                 touches: if is_disputed { DISPUTED_TOUCHES } else { touches },
@@ -148,18 +153,13 @@ impl Evidence<'_> {
                 let mut passes = results.map(|(_, passed)| f64::from(*passed)).peekable();
                 passes.peek().is_some().then(|| mean(passes))
             };
-            let usual =
-                mean(column.cells.iter().filter_map(|cell| rate(*cell, false)).chain([0.5]))
-                    .min(0.95);
+            let without: Vec<_> = column.cells.iter().map(|cell| rate(*cell, false)).collect();
+            let usual = mean(without.iter().flatten().copied().chain([0.5])).min(0.95);
             // A task that fails without the edit too says nothing against it.
-            let sound = column
-                .cells
-                .iter()
-                .filter(|cell| rate(**cell, false).is_none_or(|rate| rate > 0.5));
-            let evidence = |passes: f64| {
-                passes * SPOILT.ln()
-                    + (1.0 - passes) * ((1.0 - SPOILT * usual) / (1.0 - usual)).ln()
-            };
+            let sound = (column.cells.iter().zip(without))
+                .filter_map(|(cell, rate)| rate.is_none_or(|rate| rate > 0.5).then_some(cell));
+            let if_failed = ((1.0 - SPOILT * usual) / (1.0 - usual)).ln();
+            let evidence = |passes: f64| passes * SPOILT.ln() + (1.0 - passes) * if_failed;
             let evidence: f64 = sound.filter_map(|cell| rate(*cell, true)).map(evidence).sum();
             Suspect {
                 edit,

@@ -65,18 +65,17 @@ impl Evidence<'_> {
         inquiries
     }
 
-    /// What it would tell to see whether the draft's edits break a task that they have not met.
-    pub fn unmet(&self, task: usize) -> f64 {
-        let observations = &self.table.tasks[task].observations;
-        let met =
-            |edit| observations.iter().any(|observation| self.table.in_force(*observation, edit));
-        let unmet = (0..self.drafted.len()).filter(|edit| self.drafted[*edit] && !met(*edit));
+    /// By task: what it would tell to see whether the drafted edits that it has not met break it.
+    pub fn unmet(&self) -> impl Fn(usize) -> f64 {
         let bits = |edit: EditId| {
-            information(&[
-                (1.0 - self.harm[edit], 0.97),
-                (self.harm[edit], 0.97 - TOUCHES * (1.0 - SPOILT)),
-            ])
+            let harm = self.harm[edit];
+            (edit, information(&[(1.0 - harm, 0.97), (harm, 0.97 - TOUCHES * (1.0 - SPOILT))]))
         };
-        unmet.map(bits).sum()
+        let drafted: Vec<_> = self.draft.edits().into_iter().map(bits).collect();
+        move |task| {
+            let observations = &self.table.tasks[task].observations;
+            let met = |edit| observations.iter().any(|seen| self.table.in_force(*seen, edit));
+            drafted.iter().filter(|(edit, _)| !met(*edit)).map(|(_, bits)| bits).sum()
+        }
     }
 }

@@ -19,6 +19,8 @@ pub struct Table {
     pub cells: Vec<Cell>,
     task_of: Vec<usize>,
     in_force: Vec<Vec<bool>>,
+    /// The tasks that have been rolled out.
+    seen: usize,
 }
 
 pub struct Column {
@@ -98,9 +100,12 @@ impl Table {
             column.broad = column.name == SOLVED || alone * 2 > column.cells.len();
         }
         let flags = |seen: &Observation| {
-            (0..history.edits.len()).map(|edit| seen.edits.contains(&edit)).collect()
+            let mut flags = vec![false; history.edits.len()];
+            seen.edits.iter().for_each(|edit| flags[*edit] = true);
+            flags
         };
-        Self { checks, tasks, cells, task_of, in_force: observations.iter().map(flags).collect() }
+        let in_force = observations.iter().map(flags).collect();
+        Self { checks, tasks, cells, task_of, in_force, seen }
     }
 
     pub fn task_of(&self, observation: usize) -> usize {
@@ -109,6 +114,13 @@ impl Table {
 
     pub fn in_force(&self, observation: usize, edit: EditId) -> bool {
         self.in_force[observation][edit]
+    }
+
+    /// One bit for each of a cell's results: whether an edit was in force.
+    pub fn presence(&self, cell: usize, edit: EditId) -> u64 {
+        const { assert!(FIRST_RESULTS + LAST_RESULTS <= u64::BITS as usize) };
+        let results = self.cells[cell].results.iter();
+        results.fold(0, |bits, (seen, _)| bits << 1 | u64::from(self.in_force(*seen, edit)))
     }
 
     pub fn is_broad(&self, cell: usize) -> bool {
@@ -123,8 +135,7 @@ impl Table {
 
     /// The share of the tasks seen so far that have a check.
     pub fn share(&self, check: usize) -> f64 {
-        let seen = self.tasks.iter().filter(|row| !row.observations.is_empty()).count();
-        self.checks[check].cells.len() as f64 / seen as f64
+        self.checks[check].cells.len() as f64 / self.seen as f64
     }
 }
 

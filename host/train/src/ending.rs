@@ -1,0 +1,97 @@
+//! When editing ends, and why.
+
+use std::collections::{BTreeMap, HashSet};
+
+use skillwhet_core::stats::mean;
+
+use crate::{
+    TooFewTasks, Training,
+    editor::choose_receipts,
+    evidence::Evidence,
+    gate,
+    history::{Application, Closing, History, Observation, Reason, Step},
+};
+
+/// Steps in a row with no edit applied after which the editor is not asked again.
+const FRUITLESS_STEPS: usize = 4;
+/// The most tasks that a draft must have met before its score on train is believed.
+const TASKS_FOR_A_SCORE: usize = 30;
+
+impl Training {
+    /// Why editing ended, unless the run has been given more to spend, or another editor, since.
+    pub(crate) fn closed(&self, history: &History) -> Option<Reason> {
+        let Closing { reason, caps: then, editor } = history.nomination.as_ref()?.closing?;
+        let now = self.runner.caps();
+        let more_time = then.time.is_some() && history.finish.is_some() && reason == Reason::Budget;
+        (now.calls <= then.calls
+            && now.cost <= then.cost
+            && !more_time
+            && editor == self.editor.identity())
+        .then_some(reason)
+    }
+
+    pub(crate) fn left_in_epochs(&self, history: &History) -> usize {
+        let allowed = self
+            .settings
+            .epochs
+            .map_or(usize::MAX, |epochs| epochs as usize * self.suite.train.len());
+        allowed.saturating_sub(history.observations.len())
+    }
+
+    pub(crate) fn limit_reached(&self, history: &History) -> Option<Reason> {
+        let stake = gate::stake(gate::risk_left(history, &self.settings), true);
+        if !self.settings.draft_only && TooFewTasks::check(&self.suite, stake).is_err() {
+            return Some(Reason::RiskSpent);
+        }
+        if self.is_never_loaded(history, FRUITLESS_STEPS) {
+            return Some(Reason::NeverLoaded);
+        }
+        let reached = self
+            .settings
+            .target_score
+            .is_some_and(|target| self.train_score(history).is_some_and(|score| score >= target));
+        reached.then_some(Reason::TargetScore)
+    }
+
+    /// Whether the editor has had its chances, and still no task that should load the skill has.
+    fn is_never_loaded(&self, history: &History, chances: usize) -> bool {
+        let positive = self.suite.train.iter().filter(|task| task.should_trigger == Some(true));
+        let positive: HashSet<_> = positive.map(|task| &task.id).collect();
+        let seen = history.observations.iter().filter(|seen| positive.contains(&seen.task));
+        let loads: Vec<bool> = seen.filter_map(|seen| seen.skill_loaded).collect();
+        let steps = history.steps.len() - history.steps_at_last_candidate;
+        steps >= chances && !loads.is_empty() && !loads.contains(&true)
+    }
+
+    /// The mean of each train task's latest score, once enough of them have one.
+    fn train_score(&self, history: &History) -> Option<f64> {
+        let value = |seen: &Observation| self.scale().of(&seen.score);
+        let latest: BTreeMap<_, _> =
+            history.observations.iter().map(|seen| (&seen.task, value(seen))).collect();
+        (latest.len() >= self.suite.train.len().min(TASKS_FOR_A_SCORE))
+            .then(|| mean(latest.into_values()))
+    }
+
+    /// Why a round had nothing to do.
+    pub(crate) fn why_idle(&self, evidence: &Evidence, calls_left: usize) -> Reason {
+        let history = evidence.history;
+        match () {
+            _ if self.is_never_loaded(history, 0) => Reason::NeverLoaded,
+            _ if is_fruitless(history) => Reason::NoEdits,
+            _ if self.left_in_epochs(history) == 0 => Reason::Epochs,
+            _ if calls_left == 0
+                || !choose_receipts(evidence, &self.settings.editor).is_empty() =>
+            {
+                Reason::Budget
+            }
+            _ => Reason::NothingLeft,
+        }
+    }
+}
+
+pub fn is_fruitless(history: &History) -> bool {
+    let fruitless =
+        |step: &&Step| step.edits.iter().all(|edit| matches!(edit.result, Application::Refused(_)));
+    history.steps[history.steps_at_last_candidate..].iter().rev().take_while(fruitless).count()
+        >= FRUITLESS_STEPS
+}
