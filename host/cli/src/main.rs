@@ -24,10 +24,10 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Print one JSON document instead of text
-    #[arg(long, global = true, help_heading = "Output")]
+    #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     /// Take defaults for flags from this file instead of ./skillwhet.toml
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Output")]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
     config: Option<std::path::PathBuf>,
 }
 
