@@ -40,7 +40,7 @@ fn endless_tool_calls() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn endless_events() {
     for line in [String::new(), "a".repeat(50_000)] {
         is_cut_off("gemini", &format!("yes '{line}'"), "1000000 events or 1024 MiB of them");

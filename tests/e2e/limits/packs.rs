@@ -49,13 +49,13 @@ fn a_huge_path_or_attribute() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn members_that_add_up() {
     refused(pack(EntryType::Regular, 128, 32), "its files are over the limit of 512 MiB");
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn too_many_members() {
     refused(pack(EntryType::Regular, 0, 1_000_000), "over 100000 files, which is the limit");
 }
@@ -74,7 +74,7 @@ fn a_huge_download() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn an_endless_download() {
     download_is_refused("");
 }

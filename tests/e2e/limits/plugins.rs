@@ -52,7 +52,7 @@ fn a_call_that_takes_too_much() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn a_call_that_never_ends() {
     for act in ["loop", "sleep"] {
         eval(&unruly(act)).exits(3).says("plugin `unruly` ").says("more than 5 s");

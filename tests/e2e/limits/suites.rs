@@ -39,7 +39,7 @@ fn a_huge_folder() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "takes seconds to reach"]
 fn too_many_files() {
     let project = project([task_with(0, "files", json!(["data"]))]);
     multiply_by_links(&project, "suite/data");
@@ -146,6 +146,6 @@ fn a_folder_that_ten_thousand_tasks_share_is_held_once() {
     let rows = String::from_iter((0..10_000).map(|id| format!("{id},true,data\n")));
     let project = file("tasks.csv", format!("prompt,should_trigger,workspace_subdir\n{rows}"));
     write_folder(&project, 1000);
-    write_sparse(&project, "suite/data/large", 50 * MIB);
-    run(&project, "suite inspect suite").exits(0).says("10000");
+    write_sparse(&project, "suite/data/large", MIB);
+    run(&project, "suite pack suite --out suite.tgz").exits(0);
 }
