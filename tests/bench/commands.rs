@@ -137,11 +137,13 @@ fn all(world: World, tasks: usize, calls: usize) -> Costs {
     }
     fs::copy(checkout("plugins/built/wasm/checklist.wasm"), project.path("checklist.wasm"))
         .unwrap();
+    let on_agent = "eval --skill memos --suite suite --target cmd:cat --split test --repeats 1";
     let compare = format!("compare {SKILL} --against none --split all --repeats 1");
     let ablate = format!("ablate {SKILL} --split val --max-calls {calls}");
     costs.extend(
         [
             ("eval --rescore", RUNS, "eval --rescore eval-@"),
+            ("eval on `cmd:cat`, test only", RUNS, on_agent),
             ("compare", RUNS, &compare),
             ("ablate", RUNS, &ablate),
             ("inspect", READS, "inspect run --step 1"),

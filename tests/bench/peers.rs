@@ -76,7 +76,7 @@ fn eval(world: World, project: &Project, server: &Server) -> (Cost, Cost) {
     let words = "promptfoo eval -j 8 --no-cache --no-table --no-progress-bar";
     let (theirs, output) = measure(&peer(project, server, words));
     // It exits with 100 when a case fails. Both must have done the same work.
-    output.exits(100).says(&format!("{solved:.0} passed"));
+    output.exits(100).says(&format!(" {solved:.0} passed"));
     (ours, theirs)
 }
 

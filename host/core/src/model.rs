@@ -5,7 +5,10 @@ use std::{fmt, time::Duration};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Ending, Rollout, Skill, Task};
+use crate::{
+    Digest, Ending, Rollout, Skill, Task,
+    text::{count, dollars},
+};
 
 /// Each method makes one try. Retries, deadlines and budgets belong to the runner, which
 /// ends a call by dropping its future.
@@ -137,15 +140,15 @@ impl Spend {
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let others = [(self.editor_calls, "editor"), (self.judge_calls, "judge")];
-        write!(f, "{}", crate::text::count(self.calls(), "call"))?;
+        write!(f, "{}", count(self.calls(), "call"))?;
         for (calls, role) in others.into_iter().filter(|(calls, _)| *calls > 0) {
             write!(f, " ({calls} {role})")?;
         }
         write!(f, ", {} tokens in, {} out, ", self.input_tokens, self.output_tokens)?;
         match self.cost() {
-            Some(cost) => write!(f, "${cost:.*}", if cost > 0.0 && cost < 0.1 { 4 } else { 2 }),
+            Some(cost) => f.write_str(&dollars(cost)),
             None if self.known_cost > 0.0 => {
-                write!(f, "cost unknown (at least ${:.2})", self.known_cost)
+                write!(f, "cost unknown (at least {})", dollars(self.known_cost))
             }
             None => f.write_str("cost unknown"),
         }

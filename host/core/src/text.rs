@@ -57,6 +57,11 @@ pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// A small sum gets more digits, so that it does not pass for nothing.
+pub fn dollars(cost: f64) -> String {
+    format!("${cost:.*}", if cost > 0.0 && cost < 0.1 { 4 } else { 2 })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

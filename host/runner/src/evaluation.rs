@@ -1,11 +1,14 @@
 //! One skill's score over tasks and repeats.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Check, Digest, Metric, Score, Share, Skill, Split, Task,
-    stats::{Estimate, mean},
+    stats::{Estimate, mean, mean_if_any},
 };
 
 use crate::{Job, Outcome, Runner, Stop, Tally, Triggering};
@@ -85,11 +88,6 @@ pub fn units<'a>(tasks: impl IntoIterator<Item = &'a Arc<Task>>) -> Vec<Vec<usiz
     units
 }
 
-fn mean_of(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values = values.peekable();
-    values.peek().is_some().then(|| mean(values))
-}
-
 fn deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values.iter().copied());
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
@@ -153,7 +151,7 @@ impl Evaluation {
         let value =
             |outcome: &Outcome, metric| Some(outcome.scored()?.score.value(metric, mixed_weight));
         let task_mean =
-            |task, metric| mean_of(outcomes(task).filter_map(|outcome| value(outcome, metric)));
+            |task, metric| mean_if_any(outcomes(task).filter_map(|outcome| value(outcome, metric)));
         let task_result = |(index, task): (usize, &Arc<Task>)| {
             let scored = || outcomes(index).filter_map(Outcome::scored);
             TaskResult {
@@ -196,11 +194,11 @@ impl Evaluation {
             let by_unit = |value: &dyn Fn(usize) -> Option<f64>| -> Vec<f64> {
                 units
                     .iter()
-                    .filter_map(|unit| mean_of(unit.iter().filter_map(|&task| value(task))))
+                    .filter_map(|unit| mean_if_any(unit.iter().filter_map(|&task| value(task))))
                     .collect()
             };
             let overall = |value: &dyn Fn(usize, Metric) -> Option<f64>| {
-                Means::from_fn(|metric| mean_of(by_unit(&|task| value(task, metric)).into_iter()))
+                Means::from_fn(|metric| mean_if_any(by_unit(&|task| value(task, metric))))
             };
             evaluation.means = overall(&task_mean);
             evaluation.interval =
@@ -221,7 +219,7 @@ impl Evaluation {
 }
 
 fn distinct_failures<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Check> {
-    let mut names = std::collections::HashSet::new();
+    let mut names = HashSet::new();
     scores
         .flat_map(Score::failed_checks)
         .filter(|check| names.insert(&check.name))

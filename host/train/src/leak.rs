@@ -7,7 +7,7 @@ use std::{
     ops::Range,
 };
 
-use skillwhet_core::{HeldOutTask, Suite, Task};
+use skillwhet_core::{Digest, HeldOutTask, Suite, Task, Tree};
 
 /// A run of this many words gives away the text that it is from.
 const RUN: usize = 10;
@@ -33,7 +33,7 @@ pub struct Leak<'a> {
 impl HeldOutText {
     pub fn new(suite: &Suite) -> Self {
         let mut held_out = Self { runs: HashMap::new(), lengths: BTreeSet::new() };
-        // Files are often shared by thousands of tasks, and are read once.
+        // Files and whole trees are often shared by thousands of tasks, and are read once.
         let mut files_read = BTreeSet::new();
         let train: Vec<_> =
             suite.train.iter().flat_map(|task| texts(task, &mut files_read)).collect();
@@ -86,8 +86,10 @@ impl HeldOutText {
     }
 }
 
-fn texts<'a>(task: &'a Task, files_read: &mut BTreeSet<skillwhet_core::Digest>) -> Vec<&'a str> {
-    let files = task.workspace.iter().chain(task.scorer_files.iter()).map(|(_, file)| file);
+fn texts<'a>(task: &'a Task, files_read: &mut BTreeSet<Digest>) -> Vec<&'a str> {
+    let trees = [&task.workspace, &task.scorer_files];
+    let trees = trees.map(|tree| files_read.insert(tree.digest()).then_some(tree));
+    let files = trees.into_iter().flatten().flat_map(Tree::iter).map(|(_, file)| file);
     let unread =
         files.filter(|file| files_read.insert(file.digest())).filter_map(|file| file.text());
     task.strings()

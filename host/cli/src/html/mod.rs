@@ -16,7 +16,12 @@ mod training;
 use anyhow::Result;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use skillwhet_core::{Digest, model::Role, storage::Journal, text::count};
+use skillwhet_core::{
+    Digest,
+    model::Role,
+    storage::Journal,
+    text::{count, dollars},
+};
 use skillwhet_runner::Sides;
 pub use source::Source;
 
@@ -127,10 +132,7 @@ impl<'a> Page<'a> {
             ));
         }
         let spend = source.run.journal().spend()?;
-        let cost = match spend.cost() {
-            Some(cost) => format!("${cost:.*}", if cost > 0.0 && cost < 0.1 { 4 } else { 2 }),
-            None => "unknown".into(),
-        };
+        let cost = spend.cost().map_or("unknown".into(), dollars);
         let tokens = format!("cost; {} tokens in, {} out", spend.input_tokens, spend.output_tokens);
         body.tiles.extend([Tile::new(spend.calls(), "model calls"), Tile::new(cost, tokens)]);
 

@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result};
-use skillwhet_core::{Check, Digest, Ending, Split, Task, ToolCall, stats::mean, storage::Journal};
+use skillwhet_core::{
+    Check, Digest, Ending, Split, Task, ToolCall, stats::mean_if_any, storage::Journal,
+};
 use skillwhet_runner::Sides;
 use skillwhet_train::history::TaskPair;
 
@@ -78,8 +80,8 @@ impl Table {
         pairs.iter().for_each(|pair| by_task.entry(&pair.task).or_default().push(pair));
         let row = |(index, (id, pairs)): (usize, (&String, Vec<&TaskPair>))| {
             let scores = Sides {
-                before: mean_of(pairs.iter().filter_map(|pair| pair.scores.before)),
-                after: mean_of(pairs.iter().filter_map(|pair| pair.scores.after)),
+                before: mean_if_any(pairs.iter().filter_map(|pair| pair.scores.before)),
+                after: mean_if_any(pairs.iter().filter_map(|pair| pair.scores.after)),
             };
             let mut row = Row::new(source, split, id, index, scores);
             for TaskPair { scores, rollouts, .. } in pairs {
@@ -120,11 +122,6 @@ impl Table {
     pub fn texts(&self) -> usize {
         self.rows.iter().filter(|row| row.task.is_some()).map(|row| 1 + row.attempts.len()).sum()
     }
-}
-
-pub fn mean_of(scores: impl Iterator<Item = f64>) -> Option<f64> {
-    let scores: Vec<_> = scores.collect();
-    (!scores.is_empty()).then(|| mean(scores))
 }
 
 impl Row {

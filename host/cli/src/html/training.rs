@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use skillwhet_core::{Metric, Split, stats::Estimate, text::count};
+use skillwhet_core::{
+    Metric, Split,
+    stats::{Estimate, mean_if_any},
+    text::count,
+};
 use skillwhet_runner::Sides;
 use skillwhet_train::history::{Comparison, History, Observation};
 
@@ -13,7 +17,7 @@ use super::{
     diff::Diff,
     headline::{Headline, troubles},
     steps,
-    tasks::{Row, Table, mean_of},
+    tasks::{Row, Table},
 };
 use crate::commands::TrainJob;
 
@@ -138,7 +142,7 @@ fn train_table(source: &Source, history: &History, metric: Metric) -> Table {
         let unedited = all.iter().filter(|seen| seen.edits.is_empty());
         let latest = all.iter().rfind(|seen| !seen.edits.is_empty());
         let scores = Sides {
-            before: mean_of(unedited.map(|seen| value(seen))),
+            before: mean_if_any(unedited.map(|seen| value(seen))),
             after: latest.map(|seen| value(seen)),
         };
         let mut row = Row::new(source, Split::Train, id, index, scores);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Digest, Metric, Skill, Task,
-    stats::{Estimate, chance_of_gain, mean},
+    stats::{Estimate, chance_of_gain, mean_if_any},
 };
 use skillwhet_runner::{Job, Pairing, Runner, Sides, Stop, Tally};
 
@@ -108,16 +108,13 @@ impl Ablator<'_> {
         let gain = |draw: usize, part: usize| {
             let mut with = sets[draw].clone();
             let without = with.swap_remove(left_out_of(draw, part))?;
-            with.iter().any(Option::is_some).then(|| mean(with.into_iter().flatten()) - without)
+            Some(mean_if_any(with.into_iter().flatten())? - without)
         };
         let measured = tasks.units().min(sets.len());
         let effect = |(index, part): (usize, Part)| {
             let by_task = (0..measured).filter_map(|task| {
-                let gains: Vec<f64> = (task..sets.len())
-                    .step_by(tasks.units())
-                    .filter_map(|draw| gain(draw, index))
-                    .collect();
-                (!gains.is_empty()).then(|| mean(gains))
+                let draws = (task..sets.len()).step_by(tasks.units());
+                mean_if_any(draws.filter_map(|draw| gain(draw, index)))
             });
             Effect { part, effect: Estimate::of_gains(&by_task.collect::<Vec<_>>()) }
         };

@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Split,
-    stats::{chance_of_gain, mean, tasks_to_prove},
+    stats::{chance_of_gain, mean_if_any, tasks_to_prove},
 };
 use skillwhet_runner::{Pair, Pairing, Scored, Sides, Stop};
 
@@ -96,7 +96,7 @@ fn changes(pairing: &Pairing, scale: Scale) -> Vec<TaskChange> {
         TaskChange {
             id: pairs[0].task.id.clone(),
             split: pairs[0].task.split,
-            scores: scored.map(|side| (!side.is_empty()).then(|| mean(side.iter().map(value)))),
+            scores: scored.map(|side| mean_if_any(side.iter().map(value))),
             regressed: always(&scored.before, true) && always(&scored.after, false),
         }
     };

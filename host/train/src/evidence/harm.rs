@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use skillwhet_core::stats::mean;
+use skillwhet_core::stats::{mean, mean_if_any};
 
 use super::{
     Evidence,
@@ -150,8 +150,7 @@ impl Evidence<'_> {
                     .results
                     .iter()
                     .filter(|(seen, _)| table.in_force(*seen, edit) == with);
-                let mut passes = results.map(|(_, passed)| f64::from(*passed)).peekable();
-                passes.peek().is_some().then(|| mean(passes))
+                mean_if_any(results.map(|(_, passed)| f64::from(*passed)))
             };
             let without: Vec<_> = column.cells.iter().map(|cell| rate(*cell, false)).collect();
             let usual = mean(without.iter().flatten().copied().chain([0.5])).min(0.95);

@@ -107,29 +107,41 @@ fn authored(suite: &Suite) -> impl Iterator<Item = (&str, &File)> {
     suite.source.iter().filter(|(path, _)| *path != ORIGIN_FILE)
 }
 
+/// The files that some tasks use.
+#[derive(Default)]
+struct Files<'a> {
+    contents: HashSet<Digest>,
+    scorer_paths: HashSet<&'a str>,
+}
+
+impl<'a> Files<'a> {
+    fn of(tasks: impl Iterator<Item = &'a Task>) -> Self {
+        // Thousands of tasks may share their trees.
+        let (mut files, mut trees) = (Self::default(), HashSet::new());
+        for Task { workspace, scorer_files, fields, .. } in tasks {
+            // A judged task's `reference` is in none of its trees.
+            let reference = fields.get("reference").and_then(|it| it.as_str());
+            files.contents.extend(reference.map(Digest::of));
+            if trees.insert((workspace.digest(), scorer_files.digest())) {
+                let all = workspace.iter().chain(scorer_files.iter());
+                files.contents.extend(all.map(|(_, file)| file.digest()));
+                files.scorer_paths.extend(scorer_files.iter().map(|(path, _)| path));
+            }
+        }
+        files
+    }
+}
+
 /// The size of each file that is not held-out tasks' alone.
 fn open_files(suite: &Suite) -> BTreeMap<String, usize> {
-    // A judged task's `reference` is in none of its trees, but in its fields.
-    fn used<'a>(tasks: impl Iterator<Item = &'a Task>) -> HashSet<Digest> {
-        let own = |task: &'a Task| {
-            let files = task.scorer_files.iter().chain(task.workspace.iter());
-            let reference = task.fields.get("reference").and_then(|it| it.as_str());
-            files.map(|(_, file)| file.digest()).chain(reference.map(Digest::of))
-        };
-        tasks.flat_map(own).collect()
-    }
-    fn named<'a>(tasks: impl Iterator<Item = &'a Task>) -> HashSet<&'a str> {
-        tasks.flat_map(|task| task.scorer_files.iter().map(|(path, _)| path)).collect()
-    }
+    let train = Files::of(suite.train.iter().map(|task| &***task));
+    let held_out = Files::of(suite.held_out().map(|task| &***task));
     // That one of these has a train file's content would itself give an answer away.
-    let hidden = &named(suite.held_out().map(|task| &***task))
-        - &named(suite.train.iter().map(|task| &***task));
-    let train = used(suite.train.iter().map(|task| &***task));
-    let held_out = used(suite.held_out().map(|task| &***task));
+    let hidden = &held_out.scorer_paths - &train.scorer_paths;
     let plugins = HashSet::<Digest>::from_iter(suite.plugins.values().map(|file| file.digest()));
     let open = authored(suite).filter(|(path, file)| {
-        let is_setting = !path.contains('/') && !held_out.contains(&file.digest());
-        let is_shared = train.contains(&file.digest()) && !hidden.contains(path);
+        let is_setting = !path.contains('/') && !held_out.contents.contains(&file.digest());
+        let is_shared = train.contents.contains(&file.digest()) && !hidden.contains(path);
         is_setting || is_shared || plugins.contains(&file.digest())
     });
     open.map(|(path, file)| (path.into(), file.bytes().len())).collect()
