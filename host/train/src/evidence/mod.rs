@@ -7,6 +7,7 @@ mod harm;
 mod help;
 mod inquiry;
 mod table;
+mod wholesale;
 
 use skillwhet_core::{TrainTask, stats::mean};
 

@@ -12,6 +12,10 @@ const SOLVED: &str = "solves the task";
 const FIRST_RESULTS: usize = 8;
 const LAST_RESULTS: usize = 32;
 
+/// Some of a cell's results, with a bit for each.
+pub type Results = u64;
+const _: () = assert!(FIRST_RESULTS + LAST_RESULTS <= Results::BITS as usize);
+
 pub struct Table {
     pub checks: Vec<Column>,
     /// Indexed like the suite's train tasks.
@@ -21,6 +25,7 @@ pub struct Table {
     in_force: Vec<Vec<bool>>,
     /// The tasks that have been rolled out.
     seen: usize,
+    edits: usize,
 }
 
 pub struct Column {
@@ -42,6 +47,25 @@ pub struct Cell {
     pub check: usize,
     /// Observations, oldest first, and whether the check passed in each.
     pub results: Vec<(usize, bool)>,
+}
+
+impl Cell {
+    /// Gives the pass rate among some of its results, if there are any.
+    pub fn pass_rate(&self) -> impl Fn(Results) -> Option<f64> + use<> {
+        let those = |wanted: fn(bool) -> bool| {
+            let results = self.results.iter().rev();
+            results.fold(0, |bits, (_, passed)| bits << 1 | Results::from(wanted(*passed)))
+        };
+        let (all, passes) = (those(|_| true), those(|passed| passed));
+        move |among| {
+            let count = |results: Results| f64::from((results & among).count_ones());
+            (all & among != 0).then(|| count(passes) / count(all))
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.results.iter().any(|(_, passed)| !passed)
+    }
 }
 
 impl Table {
@@ -105,7 +129,7 @@ impl Table {
             flags
         };
         let in_force = observations.iter().map(flags).collect();
-        Self { checks, tasks, cells, task_of, in_force, seen }
+        Self { checks, tasks, cells, task_of, in_force, seen, edits: history.edits.len() }
     }
 
     pub fn task_of(&self, observation: usize) -> usize {
@@ -116,11 +140,15 @@ impl Table {
         self.in_force[observation][edit]
     }
 
-    /// One bit for each of a cell's results: whether an edit was in force.
-    pub fn presence(&self, cell: usize, edit: EditId) -> u64 {
-        const { assert!(FIRST_RESULTS + LAST_RESULTS <= u64::BITS as usize) };
-        let results = self.cells[cell].results.iter();
-        results.fold(0, |bits, (seen, _)| bits << 1 | u64::from(self.in_force(*seen, edit)))
+    /// By edit: the results of a cell for which it was in force.
+    pub fn presences(&self, cell: usize) -> Vec<Results> {
+        let mut presences = vec![0; self.edits];
+        for (place, (seen, _)) in self.cells[cell].results.iter().enumerate() {
+            for (presence, in_force) in presences.iter_mut().zip(&self.in_force[*seen]) {
+                *presence |= Results::from(*in_force) << place;
+            }
+        }
+        presences
     }
 
     pub fn is_broad(&self, cell: usize) -> bool {
