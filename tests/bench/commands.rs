@@ -22,13 +22,19 @@ const RUNS: usize = 3;
 /// A command that only reads is quick, and so is run more often.
 const READS: usize = 5;
 
-type Costs = Vec<(&'static str, Cost)>;
+/// What the commands cost on inputs of one size.
+struct Timed {
+    /// Training stops short of its cap if its last gate needs less than was held back.
+    training_calls: usize,
+    costs: Vec<(&'static str, Cost)>,
+}
 
 pub fn by_size(world: World) {
-    let costs = SIZES.map(|(tasks, calls)| all(world, tasks, calls));
+    let timed = SIZES.map(|(tasks, calls)| all(world, tasks, calls));
+    println!("Training made {:?} calls.\n", timed.each_ref().map(|timed| timed.training_calls));
     header(&["Command", "100 tasks", "1,000", "10,000", "Last step", "Memory at 10,000"]);
-    for (index, (name, large)) in costs[2].iter().enumerate() {
-        let [small, medium, _] = costs.each_ref().map(|costs| costs[index].1.wall);
+    for (index, (name, large)) in timed[2].costs.iter().enumerate() {
+        let [small, medium, _] = timed.each_ref().map(|timed| timed.costs[index].1.wall);
         let growth = format!("{:.1}×", large.wall / medium);
         row(&[
             name.to_string(),
@@ -46,7 +52,7 @@ pub fn by_transcript(world: World) {
     let [short, long] = [300, 100_000].map(|answer_bytes| {
         let mut world = world;
         world.answer_bytes = answer_bytes;
-        with_runs(world, tasks, calls).2
+        with_runs(world, tasks, calls).1.costs
     });
     header(&["Command", "Memory, answers of 300 B", "Answers of 100 kB", "Time with those"]);
     for ((name, short), (_, long)) in short.iter().zip(long) {
@@ -89,7 +95,7 @@ fn cost(project: &Project, runs: usize, words: &str) -> Cost {
 }
 
 /// The commands that make and read runs.
-fn with_runs(world: World, tasks: usize, calls: usize) -> (Project, Server, Costs) {
+fn with_runs(world: World, tasks: usize, calls: usize) -> (Project, Timed) {
     let answers_left = Arc::new(AtomicUsize::new(usize::MAX));
     let left = answers_left.clone();
     let server = Server::start(move |call| {
@@ -99,11 +105,11 @@ fn with_runs(world: World, tasks: usize, calls: usize) -> (Project, Server, Cost
         }
     });
     let project = world.project(tasks, &server);
-    let train = format!("train {SKILL} --editor openai:editor --max-calls {calls}");
+    let train =
+        format!("train {SKILL} --editor openai:editor --max-calls {calls} --max-growth 5000");
     // This also compiles the plugins.
     let spend = &project.run(&format!("{train} --run-dir run --json")).exits(0).json()["spend"];
     let made = spend["calls"].as_u64().unwrap() as usize;
-    eprintln!("{tasks} tasks: training made {made} calls");
 
     let mut costs = vec![("train", cost(&project, RUNS, &format!("{train} --run-dir train-@")))];
     for run in 0..RUNS {
@@ -124,11 +130,11 @@ fn with_runs(world: World, tasks: usize, calls: usize) -> (Project, Server, Cost
         ]
         .map(|(name, runs, words)| (name, cost(&project, runs, words))),
     );
-    (project, server, costs)
+    (project, Timed { training_calls: made, costs })
 }
 
-fn all(world: World, tasks: usize, calls: usize) -> Costs {
-    let (project, _server, mut costs) = with_runs(world, tasks, calls);
+fn all(world: World, tasks: usize, calls: usize) -> Timed {
+    let (project, mut timed) = with_runs(world, tasks, calls);
     for name in (0..tasks / 10).map(|number| format!("skill-{number}")) {
         project.write(&format!("skills/{name}/SKILL.md"), world.skill(&name));
     }
@@ -140,7 +146,7 @@ fn all(world: World, tasks: usize, calls: usize) -> Costs {
     let on_agent = "eval --skill memos --suite suite --target cmd:cat --split test --repeats 1";
     let compare = format!("compare {SKILL} --against none --split all --repeats 1");
     let ablate = format!("ablate {SKILL} --split val --max-calls {calls}");
-    costs.extend(
+    timed.costs.extend(
         [
             ("eval --rescore", RUNS, "eval --rescore eval-@"),
             ("eval on `cmd:cat`, test only", RUNS, on_agent),
@@ -161,5 +167,5 @@ fn all(world: World, tasks: usize, calls: usize) -> Costs {
         ]
         .map(|(name, runs, words)| (name, cost(&project, runs, words))),
     );
-    costs
+    timed
 }

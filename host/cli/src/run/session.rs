@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use jiff::ZonedDateTime;
 use skillwhet_core::{Skill, Suite, model::Role, storage::Journal};
 use skillwhet_models::Offer;
-use skillwhet_runner::Caps;
+use skillwhet_runner::{Caps, Stop};
 use skillwhet_sandbox::{Plugins, Sandbox};
 use skillwhet_store::{HeldRun, RunFolder};
 
@@ -185,7 +185,7 @@ impl Session {
             Some(run) if !self.sitting.dry_run => {
                 // A failure is reported when the run is opened.
                 let _ = self.access.remember(&self.plan, &self.skill);
-                Ok(run.write_settings(&self.plan)?)
+                Ok(run.write_settings(&self.plan).map_err(Stop::Storage)?)
             }
             _ => Ok(()),
         }
