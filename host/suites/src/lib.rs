@@ -32,7 +32,7 @@ pub use origin::{FILE as ORIGIN_FILE, UserCommands};
 use skillwhet_core::Suite;
 pub use split::split_for_training;
 
-use crate::{error::Result, origin::Origin, source::Source};
+use crate::{error::Result, limits::Bounds, origin::Origin, source::Source};
 
 /// Reads the suite at `path`: a folder, a file of tasks, or a pack.
 pub fn read(path: &Path) -> Result<Suite> {
@@ -46,12 +46,19 @@ pub fn read_with(path: &Path, commands: &UserCommands) -> Result<Suite> {
     if pack::is_pack(path) || (is_named_so && path.is_file()) {
         let unpacked = pack::unpack(path).map_err(|error| error.within(path))?;
         let origin = Origin { packed: true, ..asked };
-        return read_folder(unpacked.path(), origin).map_err(|error| error.within(path));
+        return read_folder(unpacked.path(), origin, &limits::NEW)
+            .map_err(|error| error.within(path));
     }
     let (folder, tasks) = folder_and_file(path);
     let origin = Origin { tasks: tasks.into_iter().collect(), ..asked };
     let opened = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    read_folder(opened, origin).map_err(|error| error.within(folder))
+    read_folder(opened, origin, &limits::NEW).map_err(|error| error.within(folder))
+}
+
+/// Reads the copy of a suite that a run keeps.
+pub fn read_stored(folder: &Path) -> Result<Suite> {
+    let origin = Origin::new(UserCommands::default());
+    read_folder(folder, origin, &limits::STORED).map_err(|error| error.within(folder))
 }
 
 /// Where the files of a suite that was read from `path` lie on disk.
@@ -67,8 +74,8 @@ fn folder_and_file(path: &Path) -> (&Path, Option<String>) {
     }
 }
 
-fn read_folder(folder: &Path, asked: Origin) -> Result<Suite> {
-    let mut source = Source::open(folder)?;
+fn read_folder(folder: &Path, asked: Origin, bounds: &'static Bounds) -> Result<Suite> {
+    let mut source = Source::open(folder, bounds)?;
     let mut origin = asked.over_stored(&mut source)?;
     let files = formats::choose(&mut source, &mut origin.tasks)?;
     let mut raw = native::settings(&mut source)?;

@@ -2,6 +2,7 @@
 
 use skillwhet_core::{
     Place,
+    plugin::MAX_COMPONENT_BYTES,
     size::{MIB, in_units},
 };
 use skillwhet_files::Limits;
@@ -11,16 +12,46 @@ use crate::error::{Result, SuiteError};
 /// On all the files of a suite together.
 pub const FILES: Limits =
     Limits { file_bytes: 128 * MIB, total_bytes: 512 * MIB, entries: 100_000, depth: 32 };
-/// A file that says how tasks are graded, such as `scoring.md`.
-pub const SETTINGS_BYTES: u64 = MIB;
-pub const PLUGINS: usize = 100;
+
+/// The limits that a run's own copy of its suite is spared, since the run may be older than they.
+pub struct Bounds {
+    /// A file that says how tasks are graded, such as `scoring.md`.
+    pub settings_bytes: u64,
+    pub row_bytes: u64,
+    pub plugins: usize,
+    pub plugin_bytes: u64,
+    /// Under one task's `all`. Each is a call of a plugin, for every rollout.
+    pub parts: usize,
+    values: usize,
+    copied_text: usize,
+}
+
+pub const NEW: Bounds = Bounds {
+    settings_bytes: MIB,
+    row_bytes: 8 * MIB,
+    plugins: 100,
+    plugin_bytes: MAX_COMPONENT_BYTES,
+    parts: 1000,
+    values: 10_000_000,
+    copied_text: 512 * MIB as usize,
+};
+
+pub const STORED: Bounds = Bounds {
+    settings_bytes: FILES.file_bytes,
+    row_bytes: FILES.file_bytes,
+    plugins: usize::MAX,
+    plugin_bytes: FILES.file_bytes,
+    parts: usize::MAX,
+    values: usize::MAX,
+    copied_text: usize::MAX,
+};
 
 const TASKS: Quota = Quota::new(100_000, |most| {
     format!("the suite has over {most} tasks, which is the limit; use a sample")
 });
 
 /// JSON values and table cells.
-const VALUES: Quota = Quota::new(10_000_000, |most| {
+const VALUES: Quota = Quota::new(NEW.values, |most| {
     format!(
         "the tasks hold over {most} values or cells, which is the limit; move data to files \
              that the tasks name"
@@ -36,7 +67,7 @@ pub const LISTED_FILES: Quota = Quota::new(5_000_000, |most| {
 });
 
 /// Bytes that are written once and held by many tasks.
-const COPIED_TEXT: Quota = Quota::new(512 * MIB as usize, |most| {
+const COPIED_TEXT: Quota = Quota::new(NEW.copied_text, |most| {
     format!(
         "the text that is copied into each task (judge.md, checks.toml, a `reference` file, \
              column names) adds up to over the limit of {}; shorten it, or use fewer tasks",
@@ -45,6 +76,7 @@ const COPIED_TEXT: Quota = Quota::new(512 * MIB as usize, |most| {
 });
 
 /// A limit on a sum over the whole suite, which is counted before the memory is taken.
+#[derive(Clone, Copy)]
 pub struct Quota {
     most: usize,
     used: usize,
@@ -89,8 +121,12 @@ pub struct Quotas {
     pub copied_text: Quota,
 }
 
-impl Default for Quotas {
-    fn default() -> Self {
-        Self { tasks: TASKS, values: VALUES, copied_text: COPIED_TEXT }
+impl Quotas {
+    pub fn new(bounds: &Bounds) -> Self {
+        Self {
+            tasks: TASKS,
+            values: Quota { most: bounds.values, ..VALUES },
+            copied_text: Quota { most: bounds.copied_text, ..COPIED_TEXT },
+        }
     }
 }

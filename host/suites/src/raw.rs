@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use skillwhet_core::{Place, Share, Split};
 
-use crate::{layout::Layout, limits::Quotas};
+use crate::layout::Layout;
 
 #[derive(Default)]
 pub struct RawSuite {
@@ -21,7 +21,6 @@ pub struct RawSuite {
     pub judge: Map<String, Value>,
     pub guidance: Option<Named>,
     pub notices: Vec<String>,
-    pub quotas: Quotas,
 }
 
 pub struct RawTask {

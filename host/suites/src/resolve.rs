@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-use skillwhet_core::{Suite, Task, Tree, plugin::MAX_COMPONENT_BYTES, text::count};
+use skillwhet_core::{Suite, Task, Tree, text::count};
 
 use crate::{
     check,
@@ -33,12 +33,19 @@ const TASK_KEYS: &[&str] = &[
     "suite",
 ];
 
-pub fn suite(mut raw: RawSuite, source: &mut Source) -> Result<Suite> {
+pub fn suite(raw: RawSuite, source: &mut Source) -> Result<Suite> {
+    let bounds = source.bounds;
+    if let Some((_, named)) = raw.plugins.get(bounds.plugins) {
+        let problem =
+            format!("there are over {} plugins, which is the limit; merge some", bounds.plugins);
+        return Err(SuiteError::at(&named.place, problem));
+    }
+    let mut copied_text = source.quotas.copied_text;
     let mut files = Fixtures::new(source, raw.workspace, raw.assets)?;
     let plugins = raw
         .plugins
         .into_iter()
-        .map(|(name, named)| Ok((name, files.one(&named, MAX_COMPONENT_BYTES)?)));
+        .map(|(name, named)| Ok((name, files.one(&named, bounds.plugin_bytes)?)));
     let plugins: BTreeMap<_, _> = plugins.collect::<Result<_>>()?;
     let guidance = raw
         .guidance
@@ -50,6 +57,7 @@ pub fn suite(mut raw: RawSuite, source: &mut Source) -> Result<Suite> {
         has_rubric: raw.rubric.is_some(),
         has_criteria: raw.judge.contains_key("criteria"),
         plugins: plugins.keys().map(String::as_str).collect(),
+        max_parts: bounds.parts,
     };
     // What the tasks share is counted first, and copied only if it all fits.
     let judge_bytes = serde_json::to_vec(&raw.judge).expect("its keys are strings").len();
@@ -59,7 +67,7 @@ pub fn suite(mut raw: RawSuite, source: &mut Source) -> Result<Suite> {
         let task = task(written, &defaults).map_err(|problem| SuiteError::at(&place, problem))?;
         let own = files.look_up(&task, layout)?;
         let judged = task.scoring.modes().into_iter().filter(|mode| *mode == JUDGE).count();
-        raw.quotas.copied_text.take(judged * judge_bytes + own.reference_bytes(), &place)?;
+        copied_text.take(judged * judge_bytes + own.reference_bytes(), &place)?;
         counted.push((task, own));
     }
     let mut tasks = Vec::with_capacity(counted.len());

@@ -13,8 +13,6 @@ pub const RUBRIC: &str = "rubric";
 const BUILT_IN: &[&str] =
     &["exact", "checklist", "number", "json", "files", "tools", "command", TRIGGER, JUDGE, ALL];
 const MAX_NESTING: usize = 8;
-/// Each is a call of a plugin, for every rollout.
-const MAX_PARTS: usize = 1000;
 const MAX_WEIGHT: f64 = 1e9;
 
 /// What a suite says about the scoring of all its tasks.
@@ -24,6 +22,7 @@ pub struct Defaults<'a> {
     /// Whether the suite gives the mode `judge` its criteria.
     pub has_criteria: bool,
     pub plugins: Vec<&'a str>,
+    pub max_parts: usize,
 }
 
 impl Defaults<'_> {
@@ -60,9 +59,10 @@ impl Defaults<'_> {
 pub fn of_task(task: Fields, defaults: &Defaults) -> Result<Scoring, String> {
     let mut written = match task.get("scoring") {
         None => Map::new(),
-        Some(written) if parts(written) > MAX_PARTS => {
+        Some(written) if parts(written) > defaults.max_parts => {
+            let most = defaults.max_parts;
             return Err(format!(
-                "this task has over {MAX_PARTS} scorings under `all`, which is the limit; split \
+                "this task has over {most} scorings under `all`, which is the limit; split \
                  it, or list its strings in one `checklist`"
             ));
         }

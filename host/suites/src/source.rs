@@ -7,12 +7,14 @@ use skillwhet_files::{Entry, FileError, Folder, Kind, Limits, Problem, names, pa
 
 use crate::{
     error::{Result, SuiteError},
-    limits::{FILES, SETTINGS_BYTES},
+    limits::{Bounds, FILES, Quotas},
     raw::Named,
     spellings::Spellings,
 };
 
 pub struct Source {
+    pub bounds: &'static Bounds,
+    pub quotas: Quotas,
     folder: Folder,
     read: Tree,
     bytes: u64,
@@ -48,8 +50,10 @@ impl Found {
 }
 
 impl Source {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, bounds: &'static Bounds) -> Result<Self> {
         Ok(Self {
+            bounds,
+            quotas: Quotas::new(bounds),
             folder: Folder::open(path).map_err(|error| SuiteError::in_file("", error.problem))?,
             read: Tree::default(),
             bytes: 0,
@@ -96,7 +100,7 @@ impl Source {
 
     /// Reads a file of settings.
     pub fn text(&mut self, name: &str) -> Result<String> {
-        text(name, &self.read_top(name, SETTINGS_BYTES)?.1)
+        text(name, &self.read_top(name, self.bounds.settings_bytes)?.1)
     }
 
     pub fn find(&mut self, named: &Named) -> Result<Rc<Found>> {

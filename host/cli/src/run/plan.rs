@@ -55,7 +55,7 @@ impl Plan {
     /// The run's own copy of its suite, split as the run split it.
     pub fn read_suite(&self, run: &RunFolder) -> Result<Suite> {
         let folder = run.suite_folder();
-        let suite = skillwhet_suites::read(&folder)?;
+        let suite = skillwhet_suites::read_stored(&folder)?;
         ensure!(
             suite.source.digest() == self.suite,
             "{}: this copy of the suite has changed since the run began; restore it, or start a new run",

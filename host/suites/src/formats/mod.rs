@@ -49,7 +49,7 @@ fn split_of_file(name: &str) -> Option<Split> {
 
 /// The names of the files in `folder` that look as if they hold tasks.
 pub fn task_files_in(folder: &Path) -> Vec<String> {
-    Source::open(folder).map(|source| candidates(&source)).unwrap_or_default()
+    Source::open(folder, &limits::NEW).map(|source| candidates(&source)).unwrap_or_default()
 }
 
 fn candidates(source: &Source) -> Vec<String> {
@@ -110,14 +110,14 @@ pub fn read(
             _ => !text.trim_start().starts_with(['{', '[']),
         };
         let records = match is_table {
-            true => table::records(name, &text, &mut suite.quotas, &mut suite.notices)?,
-            false => documents::records(name, &text, &mut suite.quotas)?,
+            true => table::records(name, &text, source, &mut suite.notices)?,
+            false => documents::records(name, &text, &mut source.quotas)?,
         };
         if is_table && checks.is_none() && records.iter().any(fastskill::is_case) {
             checks = fastskill::Checks::read(source, &mut suite.notices)?;
         }
         if let Some(checks) = &checks {
-            checks.count_copies(records.len(), &mut suite.quotas.copied_text)?;
+            checks.count_copies(records.len(), &mut source.quotas.copied_text)?;
         }
         // A lone file has no other split beside it, whatever it is called.
         let is_split = files.len() > 1 || lower.ends_with(".jsonl");

@@ -9,7 +9,6 @@ use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     json::{self, Strict},
-    limits,
     raw::{Named, RawSuite},
     scoring::ALL,
 };
@@ -87,12 +86,7 @@ fn plugins(fields: Fields) -> Result<Vec<(String, String)>, String> {
         Some(path) if !name.trim().is_empty() => Ok((name.clone(), path.into())),
         _ => Err(shape.into()),
     };
-    let plugins = plugins.as_object().ok_or(shape)?;
-    if plugins.len() > limits::PLUGINS {
-        let most = limits::PLUGINS;
-        return Err(format!("there are over {most} plugins, which is the limit; merge some"));
-    }
-    plugins.iter().map(plugin).collect()
+    plugins.as_object().ok_or(shape)?.iter().map(plugin).collect()
 }
 
 /// The first block marked `json`, with the line on which its content starts. Without one, an

@@ -40,7 +40,10 @@ fn read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Suite, SuiteError> {
     }
     let suite = skillwhet_suites::read(&folder)?;
     Folder::create(&copy).unwrap().write_tree("", &suite.source).unwrap();
-    assert_eq!(format!("{:?}", skillwhet_suites::read(&copy).unwrap()), format!("{suite:?}"));
+    assert_eq!(
+        format!("{:?}", skillwhet_suites::read_stored(&copy).unwrap()),
+        format!("{suite:?}")
+    );
     Ok(suite)
 }
 

@@ -181,3 +181,18 @@ fn the_primary_group_is_the_unnamed_or_the_commonest() {
     assert_eq!(groups(&["1", "2", "2"]), "1--");
     assert_eq!(groups(&["1", "2"]), "-2");
 }
+
+#[test]
+fn a_runs_own_copy_is_spared_the_limits_that_it_may_be_older_than() {
+    let check = r#"{"mode": "checklist", "required": "a"}"#;
+    let checks = [check; 1001].join(",");
+    let task = format!(
+        r#"{{"id": 1, "prompt": "p", "scoring": {{"mode": "all", "checks": [{checks}]}}}}"#
+    );
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [("train.jsonl", task), ("scoring.md", "Prose. ".repeat(200_000))] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        assert!(skillwhet_suites::read(folder.path()).unwrap_err().problem.contains("limit"));
+        assert_eq!(skillwhet_suites::read_stored(folder.path()).unwrap().train.len(), 1);
+    }
+}

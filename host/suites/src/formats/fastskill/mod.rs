@@ -16,7 +16,7 @@ use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     layout::Layout,
-    limits::{self, Quota},
+    limits::Quota,
     scoring::{JUDGE, TRIGGER},
     source::Source,
 };
@@ -70,7 +70,7 @@ pub fn workspace(task: &mut Object) -> Result<Option<Layout>, String> {
 impl Checks {
     pub fn read(source: &mut Source, notices: &mut Vec<String>) -> Result<Option<Self>> {
         let Some(name) = source.top_file("checks.toml")? else { return Ok(None) };
-        let text = source.split_text(&name, limits::SETTINGS_BYTES)?;
+        let text = source.split_text(&name, source.bounds.settings_bytes)?;
         let mut lines = Lines::new(&name, &text);
         let file: File = toml::from_str(&text).map_err(|error| {
             let place = lines.place(error.span().map_or(0, |span| span.start));

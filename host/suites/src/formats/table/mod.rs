@@ -10,13 +10,13 @@ use skillwhet_core::text::one_line;
 use super::Record;
 use crate::{
     error::{Result, SuiteError},
-    limits::Quotas,
+    source::Source,
 };
 
 pub fn records(
     name: &str,
     text: &str,
-    quotas: &mut Quotas,
+    Source { bounds, quotas, .. }: &mut Source,
     notices: &mut Vec<String>,
 ) -> Result<Vec<Record>> {
     let Some(header) = Header::find(text) else {
@@ -26,7 +26,7 @@ pub fn records(
     };
     let columns = header.columns();
     let names_bytes = columns.iter().map(String::len).sum();
-    let place = rows::for_each(name, text, &header, |row| {
+    let place = rows::for_each(name, text, &header, bounds.row_bytes, |row| {
         quotas.tasks.take(1, &row.place)?;
         quotas.values.take(columns.len(), &row.place)?;
         quotas.copied_text.take(names_bytes, &row.place)
@@ -38,7 +38,7 @@ pub fn records(
         notices.push(format!("{place}: the columns {unused} are neither asked nor checked"));
     }
     let mut records = Vec::new();
-    rows::for_each(name, text, &header, |row| {
+    rows::for_each(name, text, &header, bounds.row_bytes, |row| {
         let fields = cells::fields(&columns, &row);
         let fields = fields.map_err(|problem| SuiteError::at(&row.place, problem))?;
         records.push(Record { fields, place: row.place });

@@ -3,18 +3,13 @@
 use std::io::Read;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
-use skillwhet_core::{
-    Place,
-    size::{MIB, in_units},
-};
+use skillwhet_core::{Place, size::in_units};
 
 use super::header::Header;
 use crate::{
     error::{Result, SuiteError},
     formats::Lines,
 };
-
-const MAX_ROW_BYTES: u64 = 8 * MIB;
 
 pub fn reader<R: Read>(source: R, separator: u8) -> Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
@@ -31,6 +26,7 @@ pub fn for_each(
     name: &str,
     text: &str,
     header: &Header,
+    row_bytes: u64,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<Place> {
     let mut lines = Lines::new(name, text);
@@ -42,17 +38,17 @@ pub fn for_each(
     loop {
         let before = reader.position().byte() as usize;
         // The reader would hold a row of any length.
-        reader.get_mut().set_limit(MAX_ROW_BYTES + 1);
+        reader.get_mut().set_limit(row_bytes + 1);
         // Only a row that this cuts inside a character can fail, and that one is too long.
         if !reader.read_record(&mut cells).unwrap_or(true) && reader.get_ref().limit() > 0 {
             return Ok(header_place);
         }
         let (start, end) = (after_empty_lines(before), reader.position().byte() as usize);
-        if (end - before) as u64 > MAX_ROW_BYTES {
+        if (end - before) as u64 > row_bytes {
             let problem = format!(
                 "this row is over the limit of {}; check that its quotes are closed, or move its \
                  text to a file under `files`",
-                in_units(MAX_ROW_BYTES)
+                in_units(row_bytes)
             );
             return Err(SuiteError::at(&Lines::new(name, text).place(start), problem));
         }
