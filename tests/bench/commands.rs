@@ -143,12 +143,17 @@ fn all(world: World, tasks: usize, calls: usize) -> Timed {
     }
     fs::copy(checkout("plugins/built/wasm/checklist.wasm"), project.path("checklist.wasm"))
         .unwrap();
+    for split in ["train", "val", "test"] {
+        let tasks = project.read(&format!("suite/{split}.jsonl"));
+        let stricter = tasks.replace(r#""required":"#, r#""forbidden":["sorry"],"required":"#);
+        project.write(&format!("stricter/{split}.jsonl"), stricter);
+    }
     let on_agent = "eval --skill memos --suite suite --target cmd:cat --split test --repeats 1";
     let compare = format!("compare {SKILL} --against none --split all --repeats 1");
     let ablate = format!("ablate {SKILL} --split val --max-calls {calls}");
     timed.costs.extend(
         [
-            ("eval --rescore", RUNS, "eval --rescore eval-@"),
+            ("eval --rescore", RUNS, "eval --rescore eval-@ --suite stricter"),
             ("eval on `cmd:cat`, test only", RUNS, on_agent),
             ("compare", RUNS, &compare),
             ("ablate", RUNS, &ablate),

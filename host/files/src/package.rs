@@ -27,12 +27,8 @@ pub fn skill_folder(path: &Path) -> Result<Folder> {
 
 /// Reads the package of the skill at `path`, which is its folder or its `SKILL.md`.
 /// Files and folders in `also_excluded` are left out if they lie within the skill's folder.
-pub fn read_skill(path: &Path, also_excluded: &[PathBuf]) -> Result<Skill> {
-    read_skill_where(path, also_excluded, |_| true)
-}
-
-/// As [`read_skill`], without the entries that `keep` turns down. It is asked last.
-pub fn read_skill_where(
+/// So are the entries that `keep` turns down. It is asked last.
+pub fn read_skill(
     path: &Path,
     also_excluded: &[PathBuf],
     mut keep: impl FnMut(&Entry) -> bool,

@@ -8,7 +8,7 @@ use std::{fmt::Display, path::Path};
 
 pub use git::{GitCheckpoints, Package, skill_at};
 pub use journal::SqliteJournal;
-pub use run::{HeldRun, RunFolder};
+pub use run::{HeldRun, RIVALS, RunFolder};
 use skillwhet_core::{storage::StorageError, text::printable};
 
 fn error_at(path: &Path, problem: impl Display) -> StorageError {

@@ -44,3 +44,36 @@ fn a_skill_that_is_ignored_as_a_whole_is_used_whole() {
     project.run(world::EVAL).exits(0);
     assert!(server.calls()[0].system().contains("notes.md"));
 }
+
+/// Which of `files` an eval sends to the model.
+fn sent<const N: usize>(project: &Project, server: &Server, files: [&str; N]) -> [bool; N] {
+    project.run(world::EVAL).exits(0);
+    let last = server.calls().pop().unwrap();
+    files.map(|file| last.system().contains(file))
+}
+
+#[test]
+fn the_nearest_rule_decides() {
+    let (server, files) = (Server::start(world::answer), ["dist/a.md", "x.tmp.md", "y.tmp.md"]);
+    let (project, _) = project(&server, "dist/\n", &files);
+    project.write(".git/info/exclude", "*.tmp.md\n");
+    assert_eq!(sent(&project, &server, files), [false; 3]);
+    project.run("lint parcels").says("in parcels, git ignores dist");
+    project.write("parcels/.gitignore", "\u{feff}!dist/\r\n!x.tmp.md\r\n");
+    assert_eq!(sent(&project, &server, files), [true, true, false]);
+}
+
+#[test]
+fn the_rules_hold_where_the_index_or_the_repository_cannot_be_read() {
+    let (server, files) = (Server::start(world::answer), ["old/tracked.md", "old/private.md"]);
+    let (project, _) = project(&server, "", &files[..1]);
+    project.commit_all();
+    project.write(".gitignore", "old/\n").write("parcels/old/private.md", files[1]);
+    let index = std::fs::read(project.path(".git/index")).unwrap();
+    project.write(".git/index", "in a form that is not known");
+    assert_eq!(sent(&project, &server, files), [true, false]);
+    project
+        .write(".git/index", index)
+        .write(".git/config", "[core]\nrepositoryformatversion = 9\n");
+    assert_eq!(sent(&project, &server, files), [true, false]);
+}

@@ -65,7 +65,7 @@ pub fn store(offer: &Offer, run: &Path) -> Result<()> {
 }
 
 fn place(rival: Digest) -> String {
-    format!("rivals/{rival:.12}")
+    format!("{}/{rival:.12}", skillwhet_store::RIVALS)
 }
 
 /// The suite as this offer measures it. A forced skill has no triggering to score.

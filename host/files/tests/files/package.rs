@@ -32,13 +32,16 @@ fn the_package_leaves_out_what_is_kept_beside_the_skill() {
     ];
     let root = lay_out(&[&kept[..], &left_out].concat());
     let given = ["given", "given.txt", "not-there", ".", ".."].map(|path| root.path().join(path));
-    assert_eq!(paths(read_skill(root.path(), &given).unwrap().files()), kept);
+    assert_eq!(paths(read_skill(root.path(), &given, |_| true).unwrap().files()), kept);
 }
 
 #[test]
 fn a_manifest_name_with_no_tasks_beside_it_is_the_skills_own() {
     let root = lay_out(&["SKILL.md", "scoring.md"]);
-    assert_eq!(paths(read_skill(root.path(), &[]).unwrap().files()), ["SKILL.md", "scoring.md"]);
+    assert_eq!(
+        paths(read_skill(root.path(), &[], |_| true).unwrap().files()),
+        ["SKILL.md", "scoring.md"]
+    );
 }
 
 #[test]
@@ -47,7 +50,7 @@ fn a_skill_is_found_by_its_folder_its_file_or_a_link() {
     for (path, name) in
         [("pdf", "pdf"), ("pdf/skill.md", "pdf"), ("pdf/notes/..", "pdf"), ("linked", "linked")]
     {
-        let skill = read_skill(&root.path().join(path), &[]).unwrap();
+        let skill = read_skill(&root.path().join(path), &[], |_| true).unwrap();
         assert_eq!((skill.folder_name(), skill.text()), (name, "pdf/skill.md"));
     }
     for (path, message) in [
@@ -55,7 +58,7 @@ fn a_skill_is_found_by_its_folder_its_file_or_a_link() {
         ("pdf/notes/a.md", "this is not a SKILL.md"),
         ("nowhere", "there is no such file"),
     ] {
-        let error = read_skill(&root.path().join(path), &[]).unwrap_err().to_string();
+        let error = read_skill(&root.path().join(path), &[], |_| true).unwrap_err().to_string();
         assert!(error.contains(&format!("{path}: {message}")), "{error}");
     }
 }
@@ -64,8 +67,8 @@ fn a_skill_is_found_by_its_folder_its_file_or_a_link() {
 fn a_link_out_of_the_package_is_an_error_unless_it_is_to_the_suite() {
     let root = lay_out(&["pdf/SKILL.md", "pdf/cases -> ../suite", "suite/val.jsonl"]);
     let skill = root.path().join("pdf");
-    let error = read_skill(&skill, &[]).unwrap_err();
+    let error = read_skill(&skill, &[], |_| true).unwrap_err();
     assert!(matches!(error.problem, Problem::Outside) && error.path.ends_with("pdf/cases"));
-    let package = read_skill(&skill, &[root.path().join("suite")]).unwrap();
+    let package = read_skill(&skill, &[root.path().join("suite")], |_| true).unwrap();
     assert_eq!(paths(package.files()), ["SKILL.md"]);
 }

@@ -8,6 +8,7 @@ use git2::{
 use skillwhet_core::{Skill, storage::Result};
 use skillwhet_files::{Entry, Folder, Kind, Limits, MIB, path};
 
+use super::ignored::Ignored;
 use crate::{error_at, run::refuse_links};
 
 /// The run folder's own repository, which is bare.
@@ -41,9 +42,9 @@ impl Home {
         let skill =
             root.as_ref().and_then(|root| path::from_native(folder.strip_prefix(root).ok()?));
         let (Some(root), Some(skill)) = (root, skill) else { return Ok(None) };
-        let file = PathBuf::from(path::join(&skill, seed.path()));
-        let is_tracked = repo.index().is_ok_and(|index| index.get_path(&file, 0).is_some());
-        Ok((is_tracked || !repo.is_path_ignored(&file)?).then_some(Self::User { root, skill }))
+        let is_ignored =
+            Ignored::around(&root).is_some_and(|it| it.contains(&folder.join(seed.path())));
+        Ok((!is_ignored).then_some(Self::User { root, skill }))
     }
 
     pub fn path(&self) -> PathBuf {

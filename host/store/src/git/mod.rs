@@ -1,4 +1,5 @@
 mod home;
+mod ignored;
 mod package;
 mod refs;
 mod revision;

@@ -28,7 +28,8 @@ use crate::{SqliteJournal, error_at, journal};
 
 const SKILL: &str = "skill";
 const SUITE: &str = "suite";
-const RIVALS: &str = "rivals";
+/// Holds the skills that were offered beside the run's own.
+pub const RIVALS: &str = "rivals";
 const IGNORE: &str = ".gitignore";
 
 /// A run, open for reading. Another process may be running it.

@@ -36,7 +36,7 @@ fn repository(files: &[&str]) -> (TempDir, Repository, String) {
 
 /// Starts a run on the skill at `path`, and advances it by one step. Returns both commits.
 fn train(path: &Path, run: &Path) -> (GitCheckpoints, [String; 2]) {
-    let seed = read_skill(path, &[path.join("gold")]).unwrap();
+    let seed = read_skill(path, &[path.join("gold")], |_| true).unwrap();
     let git = GitCheckpoints::new(path, &seed, "t", run).unwrap();
     git.check_unused().unwrap();
     let start = git.commit(&seed, None, "start").unwrap();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Skill, model::Spend, text::count};
 use skillwhet_files::names::RUN_MARKER;
 use skillwhet_runner::{Pairing, Sides, Stop};
-use skillwhet_store::{RunFolder, skill_at};
+use skillwhet_store::{Package, RunFolder, skill_at};
 use skillwhet_train::{
     Scale,
     analysis::{Contrast, Order},
@@ -112,10 +112,10 @@ fn other_side(
         return Ok((inputs.skill.with_text(inputs.skill.path(), &text), None));
     }
     if path.exists() {
-        return Ok((
-            skillwhet_store::Package::read(path, std::slice::from_ref(&inputs.suite_path))?.skill,
-            None,
-        ));
+        let Package { skill, notice } =
+            Package::read(path, std::slice::from_ref(&inputs.suite_path))?;
+        notice.iter().for_each(|notice| terminal.note(&format!("note: in {against}, {notice}")));
+        return Ok((skill, None));
     }
     let then = skill_at(&inputs.skill_path, &inputs.skill, against);
     let then =

@@ -76,7 +76,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let rules = LintRules::load(&plugins::sandbox()?, &plugins::available(suite.as_ref())?).await?;
     let mut found = Vec::new();
     for folder in &skills {
-        let checked = check(folder, &rules, args.suite.suite.as_slice()).await;
+        let checked = check(folder, &rules, args.suite.suite.as_slice(), terminal).await;
         found.extend(checked.unwrap_or_else(|error| vec![unreadable(folder, &error)]));
     }
     switch_off(&ignored, &mut found)?;
@@ -97,8 +97,16 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     Ok(Exit::check(errors == 0 && (warnings == 0 || !args.strict)))
 }
 
-async fn check(folder: &Path, rules: &LintRules, excluded: &[PathBuf]) -> Result<Vec<Located>> {
-    let skill = Package::read(folder, excluded)?.skill;
+async fn check(
+    folder: &Path,
+    rules: &LintRules,
+    excluded: &[PathBuf],
+    terminal: &Terminal,
+) -> Result<Vec<Located>> {
+    let Package { skill, notice } = Package::read(folder, excluded)?;
+    notice
+        .iter()
+        .for_each(|notice| terminal.note(&format!("note: in {}, {notice}", folder.display())));
     let mut findings = rules.lint(&skill).await.context("the rules could not run")?;
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let excerpts = excerpts::take(&skill, &mut findings);
