@@ -50,6 +50,23 @@ pub enum Problem {
 }
 
 impl Problem {
+    /// Whether the machine failed, as when it is out of descriptors. That says nothing of the file.
+    pub fn is_the_machines(&self) -> bool {
+        use io::ErrorKind::*;
+        match self {
+            #[cfg(unix)]
+            Self::Io(error)
+                if error.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error()) =>
+            {
+                false
+            }
+            Self::Io(error) => {
+                !matches!(error.kind(), PermissionDenied | InvalidFilename | InvalidInput)
+            }
+            other => matches!(other, Self::DiskFull),
+        }
+    }
+
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> FileError {
         FileError { path: path.into(), problem: self }
     }

@@ -1,6 +1,7 @@
 use std::{
     io::Read,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use cap_std::{
@@ -18,6 +19,8 @@ pub struct Folder {
     pub(crate) dir: Dir,
     shown: PathBuf,
     root: PathBuf,
+    /// The first failure of the machine that [`Folder::if_any`] met.
+    doubt: Mutex<Option<FileError>>,
 }
 
 impl Folder {
@@ -26,7 +29,7 @@ impl Folder {
         let open = || {
             let root = shown.canonicalize()?;
             let dir = Dir::open_ambient_dir(&root, ambient_authority())?;
-            Ok(Self { dir, shown: shown.into(), root })
+            Ok(Self { dir, shown: shown.into(), root, doubt: Mutex::default() })
         };
         open().map_err(|error: std::io::Error| Problem::from(error).at(shown))
     }
@@ -55,9 +58,13 @@ impl Folder {
         // cap-std refuses an absolute link even if it stays inside, so the system resolves the
         // path. It is still opened through cap-std, so a link swapped in later gains nothing.
         let resolve = || {
-            let real = self.root.join(path).canonicalize().map_err(|error| {
-                if self.is_link(path) { Problem::BrokenLink } else { error.into() }
-            })?;
+            let real =
+                self.root.join(path).canonicalize().map_err(|error| {
+                    match Problem::from(error) {
+                        problem if problem.is_the_machines() || !self.is_link(path) => problem,
+                        _ => Problem::BrokenLink,
+                    }
+                })?;
             let inside = real.strip_prefix(&self.root).map_err(|_| Problem::Outside)?;
             path::from_native(inside).ok_or(Problem::NameNotUtf8)
         };
@@ -66,11 +73,30 @@ impl Folder {
 
     /// Whether anything has this path, even a broken link.
     pub fn has(&self, path: &str) -> bool {
-        self.dir.symlink_metadata(path::or_dot(path)).is_ok()
+        self.metadata(path::or_dot(path)).is_some()
     }
 
     pub fn is_link(&self, path: &str) -> bool {
-        self.dir.symlink_metadata(path).is_ok_and(|found| found.is_symlink())
+        self.metadata(path).is_some_and(|found| found.is_symlink())
+    }
+
+    fn metadata(&self, path: &str) -> Option<Metadata> {
+        self.if_any(self.dir.symlink_metadata(path).map_err(|error| self.error(path, error)))
+    }
+
+    /// For what need not be there. A failure of the machine is kept for [`Folder::confirm`].
+    pub fn if_any<T>(&self, found: Result<T>) -> Option<T> {
+        let keep = |error: FileError| {
+            if error.problem.is_the_machines() {
+                self.doubt.lock().unwrap().get_or_insert(error);
+            }
+        };
+        found.map_err(keep).ok()
+    }
+
+    /// Fails if something was taken for absent only because the machine could not look.
+    pub fn confirm(&self) -> Result<()> {
+        self.doubt.lock().unwrap().take().map_or(Ok(()), Err)
     }
 
     /// The names in the folder at `path`, sorted.

@@ -30,7 +30,7 @@ pub enum Kind {
     },
     Folder,
     /// A link that leads out, nowhere or in a circle; a pipe, socket or device; or a name that
-    /// is not UTF-8. To keep one is an error.
+    /// is not UTF-8 or is closed to the user. To keep one is an error.
     Unreadable,
 }
 
@@ -79,6 +79,7 @@ impl Folder {
         let mut walk =
             Walk { folder: self, start: path, limits, keep, open, files, entries: 0, bytes: 0 };
         walk.take(Entry { path: path.into(), real, kind })?;
+        self.confirm()?;
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walk.files)
     }
@@ -136,7 +137,7 @@ impl<K: FnMut(&Entry) -> bool> Walk<'_, K> {
                 None => Err(Problem::NameNotUtf8),
             };
             let entry = Entry { path, real, kind: *kind.as_ref().unwrap_or(&Kind::Unreadable) };
-            if !(self.keep)(&entry) {
+            if !kind.as_ref().is_err_and(Problem::is_the_machines) && !(self.keep)(&entry) {
                 continue;
             }
             kind.map_err(|problem| folder.error(&entry.path, problem))?;

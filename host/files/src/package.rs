@@ -38,14 +38,18 @@ pub fn read_skill(
     if !folder.names("")?.iter().any(|name| name.eq_ignore_ascii_case(Skill::FILE)) {
         return Err(folder.error("", SkillError::Missing));
     }
+    let resolve = |path: &Path| {
+        folder.if_any(path.canonicalize().map_err(|error| Problem::from(error).at(path)))
+    };
     let excluded: HashSet<PathBuf> = (also_excluded.iter())
-        .filter_map(|path| path.canonicalize().ok())
+        .filter_map(|path| resolve(path))
         .filter(|path| !folder.root().starts_with(path))
         .collect();
-    let mut left_out = LeftOut::new(|path: &str| folder.names(path).unwrap_or_default());
+    let mut left_out =
+        LeftOut::new(|path: &str| folder.if_any(folder.names(path)).unwrap_or_default());
     let keep = |entry: &Entry| {
         // Resolved anew, because a link to an excluded path may lead out of the folder.
-        let target = folder.root().join(&entry.real).canonicalize().unwrap_or_default();
+        let target = resolve(&folder.root().join(&entry.real)).unwrap_or_default();
         !(left_out.contains(&entry.path)
             || (!entry.real.is_empty() && left_out.contains(&entry.real))
             || target.ancestors().any(|path| excluded.contains(path)))

@@ -84,6 +84,7 @@ fn read_folder(folder: &Path, asked: Origin, bounds: &'static Bounds) -> Result<
     if origin.tasks.is_empty() {
         native::refuse_misnamed_splits(&source, &suite)?;
     }
+    source.confirm()?;
     if suite.tasks().next().is_none() {
         let problem = "there is no task here; a suite is a folder with train.jsonl and val.jsonl, \
                        one task on each line, or a .csv, .json or .jsonl file of tasks";

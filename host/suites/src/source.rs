@@ -64,6 +64,11 @@ impl Source {
         })
     }
 
+    /// As [`Folder::confirm`].
+    pub fn confirm(&self) -> Result<()> {
+        self.folder.confirm().map_err(|error| SuiteError::in_file("", error.problem))
+    }
+
     /// Every file read so far.
     pub fn tree(&self) -> &Tree {
         &self.read
@@ -71,14 +76,14 @@ impl Source {
 
     /// The start of a file, in lowercase. It does not become part of the suite.
     pub fn glance(&self, name: &str) -> Option<String> {
-        let start = self.folder.read_start(name, 16_384).ok()?;
+        let start = self.folder.if_any(self.folder.read_start(name, 16_384))?;
         // UTF-16 is ASCII with NULs between.
         let start = start.iter().filter(|byte| **byte != 0);
         Some(start.map(|byte| char::from(byte.to_ascii_lowercase())).collect())
     }
 
     pub fn top_names(&self) -> Vec<String> {
-        self.folder.names("").unwrap_or_default()
+        self.folder.if_any(self.folder.names("")).unwrap_or_default()
     }
 
     /// The name on disk of a file at the top of the suite, which may be in any letter case.
@@ -146,7 +151,9 @@ impl Source {
                 && !is_barred(&entry.path)
                 && !self.folder.has(&path::join(&entry.real, names::RUN_MARKER))
         };
-        let Ok(real) = self.folder.real_path(path) else { return Ok(Vec::new()) };
+        let Some(real) = self.folder.if_any(self.folder.real_path(path)) else {
+            return Ok(Vec::new());
+        };
         if !keep(&Entry { path: path.into(), real, kind: Kind::Folder }) {
             return Ok(Vec::new());
         }

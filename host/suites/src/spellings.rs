@@ -22,7 +22,7 @@ impl Spellings {
     pub fn of_name(&mut self, root: &Folder, folder: &str, name: &str) -> &[String] {
         let names = self.0.entry(folder.into()).or_insert_with(|| {
             let mut names: HashMap<_, Vec<_>> = HashMap::new();
-            for name in root.names(folder).unwrap_or_default() {
+            for name in root.if_any(root.names(folder)).unwrap_or_default() {
                 names.entry(name.to_lowercase()).or_default().push(name);
             }
             names

@@ -88,10 +88,11 @@ impl Cell {
 impl Drop for Cell {
     fn drop(&mut self) {
         if fs::remove_dir_all(&self.root).is_err() {
-            // Some tools leave folders that are closed to writing, as Go's module cache is.
-            let mut chmod = std::process::Command::new("chmod");
-            _ = chmod.args(["-R", "u+rwx"]).arg(&self.root).output();
-            _ = fs::remove_dir_all(&self.root);
+            // Some tools leave folders that are closed to writing, as Go's module cache is. And `rm`
+            // has descriptors of its own, should this process be short of them.
+            for (program, flags) in [("chmod", &["-R", "u+rwx"][..]), ("rm", &["-rf"])] {
+                _ = std::process::Command::new(program).args(flags).arg(&self.root).output();
+            }
         }
     }
 }

@@ -18,7 +18,7 @@ impl Package {
     /// As [`skillwhet_files::read_skill`].
     pub fn read(path: &Path, also_excluded: &[PathBuf]) -> Result<Self> {
         let folder = skill_folder(path)?;
-        let rules = rules_over(&folder);
+        let rules = rules_over(&folder, &folder.names("")?);
         let is_ignored =
             |path: &str| rules.as_ref().is_some_and(|it| it.contains(&folder.root().join(path)));
         let mut ignored = Vec::new();
@@ -40,8 +40,7 @@ impl Package {
 }
 
 /// `None` outside a repository, and in one that ignores the whole skill.
-fn rules_over(folder: &Folder) -> Option<Ignored> {
-    let names = folder.names("").ok()?;
+fn rules_over(folder: &Folder, names: &[String]) -> Option<Ignored> {
     let file = names.iter().find(|name| name.eq_ignore_ascii_case(Skill::FILE))?;
     Ignored::around(folder.root()).filter(|ignored| !ignored.contains(&folder.root().join(file)))
 }

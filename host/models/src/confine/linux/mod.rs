@@ -4,20 +4,25 @@ mod own_tmp;
 
 use std::{
     collections::BTreeMap,
+    error::Error,
     fs, io,
     os::fd::{AsRawFd, OwnedFd},
     path::Path,
 };
 
 use landlock::{
-    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
-    RulesetError, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, Scope,
 };
-use rustix::process::Pid;
+use rustix::{
+    fs::{Mode, OFlags},
+    process::Pid,
+};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
     SeccompRule,
 };
+use skillwhet_files::Problem;
 use tokio::process::Command;
 
 use super::{Cell, Walls};
@@ -89,13 +94,24 @@ fn enter(rules: Option<&(Option<OwnTmp>, OwnedFd, BpfProgram)>) -> io::Result<()
     if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-fn ruleset(walls: &Walls) -> Result<Option<OwnedFd>, RulesetError> {
-    let all = AccessFs::from_all(NEWEST);
-    let ruleset =
-        (Ruleset::default().handle_access(all)?.scope(Scope::from_all(NEWEST))?.create()?)
-            .add_rules(path_beneath_rules(&walls.read, AccessFs::from_read(NEWEST)))?
-            .add_rules(path_beneath_rules(&walls.write, all))?
-            .add_rules(path_beneath_rules(DEVICES, all))?;
+fn ruleset(walls: &Walls) -> Result<Option<OwnedFd>, Box<dyn Error + Send + Sync>> {
+    let (all, read) = (AccessFs::from_all(NEWEST), AccessFs::from_read(NEWEST));
+    let mut ruleset =
+        Ruleset::default().handle_access(all)?.scope(Scope::from_all(NEWEST))?.create()?;
+    let writable = walls.write.iter().map(|path| &**path).chain(DEVICES.map(Path::new));
+    let readable = walls.read.iter().map(|path| (&**path, read));
+    for (path, access) in readable.chain(writable.map(|path| (path, all))) {
+        // `path_beneath_rules` passes over whatever fails to open, and a process that lacked a
+        // rule for want of a descriptor would fail as if by its own fault.
+        let opened = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+        let file = match opened.map_err(|error| Problem::from(io::Error::from(error))) {
+            Ok(file) => fs::File::from(file),
+            Err(problem) if problem.is_the_machines() => return Err(problem.into()),
+            Err(_) => continue,
+        };
+        let fitting = if file.metadata()?.is_dir() { all } else { AccessFs::from_file(NEWEST) };
+        ruleset = ruleset.add_rule(PathBeneath::new(file, access & fitting))?;
+    }
     Ok(ruleset.into())
 }
 
