@@ -1,6 +1,7 @@
 //! Each limit of `docs/limits.md`, passed through the binary under a cap on its memory.
 
 mod agents;
+mod open_files;
 mod packs;
 mod plugins;
 mod replies;
@@ -67,8 +68,12 @@ fn run(project: &Project, words: &str) -> Output {
 /// The cap is on data, which is writable private memory. One on address space would not do, since
 /// each WebAssembly memory reserves gigabytes of that.
 fn capped(command: &Command, mib: u64) -> Output {
+    under_ulimit(command, &format!("-d {}", mib << 10))
+}
+
+fn under_ulimit(command: &Command, limit: &str) -> Output {
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("ulimit -c 0 && ulimit -d {} && exec \"$@\"", mib << 10), "sh"]);
+    shell.args(["-c", &format!("ulimit -c 0 && ulimit {limit} && exec \"$@\""), "sh"]);
     shell.arg(command.get_program()).args(command.get_args()).stdin(Stdio::null());
     shell.current_dir(command.get_current_dir().unwrap()).env_clear();
     shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));

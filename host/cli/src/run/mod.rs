@@ -7,6 +7,7 @@ pub mod hidden;
 mod measuring;
 mod memory;
 mod offering;
+mod open_files;
 mod opening;
 mod plan;
 mod readiness;

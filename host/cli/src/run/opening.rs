@@ -16,7 +16,7 @@ use skillwhet_runner::{Caps, Parts, Runner};
 use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
 
-use super::{Plan, Session, offering, readiness::Ready, starter::WithStarter, target};
+use super::{Plan, Session, offering, open_files, readiness::Ready, starter::WithStarter, target};
 use crate::output::Terminal;
 
 /// A run that this process holds.
@@ -47,9 +47,10 @@ impl Session {
         terminal: &Terminal,
     ) -> Result<Option<Open>> {
         let ready = self.get_ready(tasks).await?;
-        self.announce(tasks, work, &ready, terminal)?;
+        let jobs = open_files::fit(self.plan.jobs, &ready, terminal);
+        self.announce(tasks, work, &ready, jobs, terminal)?;
         if self.sitting.dry_run {
-            let Plan { models, caps, jobs, .. } = &self.plan;
+            let Plan { models, caps, .. } = &self.plan;
             let document = json!({"dry_run": true, "work": work, "models": models, "caps": caps, "jobs": jobs});
             terminal.result(&document, "Dry run: nothing was spent.");
             return Ok(None);
@@ -65,7 +66,7 @@ impl Session {
         terminal.running(&self.path);
         let Ready { scorers, routes, commands, .. } = ready;
         let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
-        let Plan { mut caps, jobs, timeout, seed, .. } = self.plan;
+        let Plan { mut caps, timeout, seed, .. } = self.plan;
         if let Some(stop) = &self.sitting.stop_at {
             let left = stop.timestamp().duration_since(Timestamp::now()).try_into();
             caps.time = caps.time.into_iter().chain([left.unwrap_or_default()]).min();
@@ -117,6 +118,7 @@ impl Session {
         tasks: &[Arc<Task>],
         work: &str,
         ready: &Ready,
+        jobs: usize,
         terminal: &Terminal,
     ) -> Result<()> {
         let route = ready.routes.iter().find(|route| route.role == Role::Target);
@@ -142,7 +144,7 @@ impl Session {
             cost.map(|cost| format!("${cost}")),
             time.map(|time| humantime::format_duration(time).to_string()),
             self.sitting.stop_at.as_ref().map(|at| at.strftime("until %a %H:%M").to_string()),
-            Some(format!("{} at a time", self.plan.jobs)),
+            Some(format!("{jobs} at a time")),
         ];
         let limits: Vec<_> = limits.into_iter().flatten().collect();
         terminal.note(&format!("  limits {}", limits.join(", ")));
