@@ -34,6 +34,10 @@ pub struct Chat {
 pub trait Journal: Send + Sync {
     fn rollout(&self, key: Digest) -> Result<Option<Rollout>>;
     fn record_rollout(&self, key: Digest, attempt: &Attempt, rollout: &Rollout) -> Result<()>;
+    /// No rollout of the skill is of this repeat, or of a later one.
+    fn repeats(&self, _skill: Digest) -> Result<u32> {
+        Ok(u32::MAX)
+    }
 
     fn chat(&self, key: Digest) -> Result<Option<Chat>>;
     fn record_chat(&self, key: Digest, chat: &Chat) -> Result<()>;

@@ -2,9 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
+use futures::TryFutureExt;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Check, Digest, Metric, Score, Share, Skill, Split, Task,
@@ -108,14 +112,22 @@ impl Runner {
     ) -> (Evaluation, Option<Stop>) {
         let job =
             |repeat, task: &Arc<Task>| Job { skill: skill.clone(), task: task.clone(), repeat };
-        let jobs = (0..repeats).flat_map(|repeat| tasks.iter().map(move |task| job(repeat, task)));
+        // After a stop, only the repeats that the journal may hold are worth a look.
+        let held = self.journal().repeats(skill.digest()).unwrap_or(repeats);
+        let stopped = AtomicBool::new(false);
+        let begun = (0..repeats).take_while(|repeat| *repeat < held || !stopped.load(Relaxed));
+        let jobs = begun.flat_map(|repeat| tasks.iter().map(move |task| job(repeat, task)));
+        let run = |job| self.run(job).inspect_err(|_| stopped.store(true, Relaxed));
         let mut results = vec![Repeats::new(); tasks.len()];
-        for (index, result) in
-            self.each(jobs.map(|job| self.run(job))).await.into_iter().enumerate()
-        {
+        for (index, result) in self.each(jobs.map(run)).await.into_iter().enumerate() {
             results[index % tasks.len()].push(result);
         }
-        Evaluation::of(tasks, &results, mixed_weight)
+        let (mut evaluation, stop) = Evaluation::of(tasks, &results, mixed_weight);
+        for task in &mut evaluation.tasks {
+            evaluation.pending += repeats as usize - task.repeats.len();
+            task.repeats.resize(repeats as usize, None);
+        }
+        (evaluation, stop)
     }
 
     /// Scores the journal's rollouts of each task again, and buys none. `None` stands for a

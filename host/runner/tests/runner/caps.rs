@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use skillwhet_core::model::CallError;
+use skillwhet_core::{Share, model::CallError};
 use skillwhet_runner::Stop;
 
-use crate::support::{Bench, Grader, SECOND, jobs};
+use crate::support::{Bench, Grader, SECOND, jobs, skill, task};
 
 #[tokio::test(start_paused = true)]
 async fn calls_in_flight_cannot_pass_the_cap_and_a_resume_does_not_refill_it() {
@@ -70,4 +70,18 @@ async fn a_resume_does_not_take_unpriced_calls_for_free_ones() {
         bench.runner(|parts| parts.caps.cost = Some(3.0)).run_all(jobs(40)).await.unwrap_err();
     }
     assert!(bench.calls() <= 4, "{} calls", bench.calls());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stopped_evaluation_finds_all_that_is_held_and_counts_the_rest_as_pending() {
+    let bench =
+        Bench::new(|n| if n < 5 { Err(CallError::Unservable("no".into())) } else { Ok(None) });
+    let tasks = [Arc::new(task(0))];
+    // The resume stops at the first repeat, and the journal holds only later ones.
+    for pending in [935, 940] {
+        let runner = bench.runner(|parts| (parts.jobs, parts.caps.calls) = (1, 60));
+        let (evaluation, stop) = runner.evaluate(&skill(), &tasks, 1000, Share::ONE).await;
+        assert_eq!((evaluation.tally.scored, evaluation.pending), (60, pending));
+        assert_eq!((evaluation.tasks[0].repeats.len(), stop), (1000, Some(Stop::Spent("calls"))));
+    }
 }

@@ -100,6 +100,12 @@ impl Journal for SqliteJournal {
         })
     }
 
+    fn repeats(&self, skill: Digest) -> Result<u32> {
+        let sql = "SELECT coalesce(max(repeat) + 1, 0) FROM rollouts WHERE skill = ?";
+        let row = self.with(|db| first_row(db, sql, [Word(skill)]))?;
+        Ok(row.map_or(0, |(repeats,)| repeats))
+    }
+
     fn chat(&self, key: Digest) -> Result<Option<Chat>> {
         let sql = "SELECT role, json FROM chats JOIN transcripts ON id = transcript WHERE key = ?";
         let row = self.with(|db| first_row(db, sql, [Word(key)]))?;
