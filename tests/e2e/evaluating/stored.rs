@@ -42,15 +42,17 @@ fn an_answer_to_another_prompt_is_never_rescored() {
 }
 
 #[test]
-fn a_repeat_that_was_missing_stays_missing() {
+fn a_repeat_that_was_missing_stays_missing_until_a_resume() {
     let server = Server::start(|call| match call.number {
         0 => Reply::error(400, "maximum context length exceeded"),
         _ => world::target(call),
     });
     let project = knowing_red(&server);
-    let first = project.run(&eval("--split train --run-dir run --json")).exits(0).json();
+    let first = project.run(&eval("--split train --run-dir run --json")).exits(0);
+    let first = first.says("1 rollout without a score again: skillwhet resume run").json();
     let again = project.run("eval --rescore run --json").exits(0).json();
     assert_eq!((&again["missing"], &again["repeats"]), (&json!(1), &first["repeats"]));
+    assert_eq!(project.run("resume run --json").exits(0).json()["missing"], 0);
 }
 
 #[test]

@@ -60,3 +60,12 @@ fn each_command_prints_one_json_document() {
     project.run("inspect run --step 99").exits(2).says("there is no step 99");
     project.run("status suite").exits(2).says("not a run folder");
 }
+
+#[test]
+fn a_run_in_which_nothing_failed_says_so_and_asks_for_no_more_calls() {
+    let (project, _) = serve(|_| Reply::text("yes"));
+    let task = |n| json!({"id": n, "prompt": format!("Say {n}"), "scoring": {"required": ["yes"]}});
+    project.write_tasks("suite/train.jsonl", (0..400).map(task));
+    let output = train(&project, "").exits(0).says("budget for editing").says("Nothing failed in ");
+    assert!(!output.stdout.contains("--max-calls"), "{}", output.stdout);
+}

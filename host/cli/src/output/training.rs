@@ -49,6 +49,9 @@ pub struct TrainingSummary {
     job: TrainJob,
     #[serde(skip)]
     caps: Caps,
+    /// How many rollouts of train were scored, if there were some and none failed.
+    #[serde(skip)]
+    all_passed: Option<usize>,
 }
 
 impl TrainingSummary {
@@ -56,7 +59,11 @@ impl TrainingSummary {
         let journal = &**run.journal();
         let history = History::read(journal, run.seed()?)?;
         let unproven_diff = history.incumbent(journal)?.diff(&history.draft(journal)?);
+        let seen = &history.observations;
+        let none_failed =
+            seen.iter().all(|seen| seen.score.hard && seen.score.failed_checks().next().is_none());
         Ok(Self {
+            all_passed: (none_failed && !seen.is_empty()).then_some(seen.len()),
             run: run.path().into(),
             state: match (&history.finish, running) {
                 (Some(_), _) => State::Finished,
@@ -117,15 +124,19 @@ impl TrainingSummary {
             writeln!(f, "Accepted {}:", count(self.accepted.len(), "edit"))?;
             return self.accepted.iter().try_for_each(|edit| writeln!(f, "  {edit}"));
         }
-        let why = match self.gates.last() {
-            Some(Gate { ruling, .. }) => {
+        let why = match (self.gates.last(), self.all_passed) {
+            (Some(Gate { ruling, .. }), _) => {
                 format!("The last gate's verdict was {}: {}.", ruling.verdict, ruling.reason)
             }
-            None if self.job.settings.draft_only => "With --draft-only there is no gate.".into(),
-            None if self.state != State::Finished => "No gate has been held yet.".into(),
-            None if self.steps.is_empty() => "The editor was never asked.".into(),
-            None if self.unproven_diff.is_empty() => "No edit helped on train.".into(),
-            None => "No calls were left for a gate.".into(),
+            (_, Some(passed)) if self.state == State::Finished => format!(
+                "Nothing failed in {} on train, so the editor had nothing to fix; add tasks that the skill gets wrong.",
+                count(passed, "rollout")
+            ),
+            _ if self.job.settings.draft_only => "With --draft-only there is no gate.".into(),
+            _ if self.state != State::Finished => "No gate has been held yet.".into(),
+            _ if self.steps.is_empty() => "The editor was never asked.".into(),
+            _ if self.unproven_diff.is_empty() => "No edit helped on train.".into(),
+            _ => "No calls were left for a gate.".into(),
         };
         writeln!(f, "Nothing is accepted. {why}")
     }
@@ -181,7 +192,10 @@ impl fmt::Display for TrainingSummary {
                 "To take the unproven draft: skillwhet export {run} --draft --out {skill}"
             )?;
         }
-        if self.accepted.is_empty() && self.reason == Some(Reason::Budget) {
+        if self.accepted.is_empty()
+            && self.reason == Some(Reason::Budget)
+            && self.all_passed.is_none()
+        {
             writeln!(f, "To train on: {}", resume_with_more(&self.run, self.caps, LEAST_CALLS))?;
         }
         Ok(())

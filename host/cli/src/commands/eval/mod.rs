@@ -17,7 +17,7 @@ use skillwhet_store::RunFolder;
 use crate::{
     exit::Exit,
     flags::{self, InputFlags, MeasureFlags, RoleFlags},
-    output::{Terminal, evaluation::EvalSummary, resume_with_more},
+    output::{Terminal, evaluation::EvalSummary, resume_with_more, shell_word},
     run::{Job, Open, Plan, Roles, Session, record_result},
 };
 
@@ -106,7 +106,14 @@ pub async fn carry_out(mut session: Session, job: EvalJob, terminal: &Terminal) 
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
     let remedy = format!("to go on: {}", resume_with_more(run.path(), session.plan.caps, rollouts));
-    conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)
+    let missing = Some(evaluation.tally.missing).filter(|missing| *missing > 0 && stop.is_none());
+    let exit = conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)?;
+    if let Some(missing) = missing {
+        let (missing, run) = (count(missing, "rollout"), shell_word(run.path()));
+        terminal
+            .note(&format!("To try the {missing} without a score again: skillwhet resume {run}"));
+    }
+    Ok(exit)
 }
 
 pub fn summary(run: &RunFolder, plan: &Plan, evaluation: Evaluation) -> Result<EvalSummary> {
