@@ -102,3 +102,28 @@ fn a_md_path_names_the_edited_files_that_it_leaves_out() {
     let output = project.run("export run --out best.md --json").exits(0).says("codes.md");
     assert_eq!(output.json()["proven"], false);
 }
+
+#[test]
+fn a_file_that_was_not_scored_makes_the_package_unproven() {
+    let project = trained("");
+    project.write("parcels/.DS_Store", "");
+    assert_eq!(project.run("export run --out parcels --json").exits(0).json()["proven"], true);
+    project.write("parcels/new.md", "x").write("other/new.md", "x");
+    for out in ["parcels", "parcels/SKILL.md", "other"] {
+        let output = project.run(&format!("export run --out {out} --json")).exits(0);
+        assert_eq!(output.says("new.md was not in it").json()["proven"], false);
+    }
+}
+
+#[test]
+fn a_file_that_the_skill_file_links_to_is_not_the_users_change() {
+    let (project, _) = serve(world::answer);
+    fs::rename(project.path("parcels/SKILL.md"), project.path("parcels/README.md")).unwrap();
+    symlink("README.md", project.path("parcels/SKILL.md")).unwrap();
+    train(&project, "").exits(0);
+    for _ in 0..2 {
+        let output = project.run("export run --out parcels --json").exits(0);
+        assert_eq!((&output.json()["proven"], &*output.stderr), (&json!(true), ""));
+    }
+    assert_eq!(project.read("parcels/README.md"), exported(&project));
+}

@@ -1,15 +1,15 @@
 //! `export`: writes a run's skill out, and never over text that the run does not hold.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
-use skillwhet_core::{File, Skill, Tree};
+use skillwhet_core::{Digest, File, Skill, Tree};
 use skillwhet_files::{Folder, SKILL_LIMITS, names::is_never_packaged, skill_folder};
-use skillwhet_store::RunFolder;
+use skillwhet_store::{Package, RunFolder};
 use skillwhet_train::{analysis::Ablation, history::History};
 
 use crate::{
@@ -43,24 +43,30 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
 
     let (folder, names) = destination(&args.out, skill)?;
     let is_adoption = skill_folder(&plan.skill_path).is_ok_and(|own| own.root() == folder.root());
-    let (mut writes, mut differences) = (Vec::new(), Vec::new());
+    let is_edited = |path: &str| digest(skill, path) != digest(seed, path);
+    let is_the_runs = |path: &str| is_edited(path) || path == skill.path();
+    // A link gives one file two names, as in `SKILL.md -> README.md`, and an edit changes both.
+    let real = |name: &str| folder.if_any(folder.real_path(name));
+    let runs_files: HashSet<_> = names
+        .iter()
+        .filter(|(path, _)| is_the_runs(path))
+        .filter_map(|(_, name)| real(name))
+        .collect();
+    let is_alias = |path: &str| {
+        !is_the_runs(path) && real(path).is_some_and(|real| runs_files.contains(&real))
+    };
+
+    let mut writes = Vec::new();
     for (path, file) in skill.files().iter() {
         ensure!(
             !is_never_packaged(path),
             "the run's skill holds `{path}`, which no package may; restore the run from a copy"
         );
-        let digest = |skill: &Skill| skill.files().get(path).map(File::digest);
-        let is_edited = digest(skill) != digest(seed);
-        let Some(name) = names.get(path) else {
-            differences.extend(is_edited.then(|| format!("the run also edited {path}")));
-            continue;
-        };
-        let found = folder.has(name).then(|| folder.read_file(name, SKILL_LIMITS.file_bytes));
-        let found = found.transpose()?.as_ref().map(File::digest);
-        if versions.iter().all(|version| digest(version) != found) {
+        let Some(name) = names.get(path).filter(|_| !is_alias(path)) else { continue };
+        let found = digest_on_disk(&folder, name)?;
+        if versions.iter().all(|version| digest(version, path) != found) {
             // In the skill's own folder, a file that the run left alone is the user's.
-            if is_adoption && !is_edited && path != skill.path() {
-                differences.push(format!("your change to {path} is kept"));
+            if is_adoption && !is_the_runs(path) {
                 continue;
             }
             ensure!(
@@ -70,10 +76,26 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
                 folder.path().join(name).display()
             );
         }
-        writes.extend((found != digest(skill)).then_some((name, file)));
+        writes.extend((found != Some(file.digest())).then_some((name, file)));
     }
+    folder.confirm()?;
     writes.into_iter().try_for_each(|(name, file)| write(&folder, name, file))?;
 
+    let is_package = args.out.is_dir() || (is_adoption && names[skill.path()] == skill.path());
+    let paths = skill.files().iter().map(|(path, _)| path);
+    let differences: Vec<_> = if is_package {
+        let changed = paths.filter(|path| !is_alias(path)).filter(|path| {
+            !digest_on_disk(&folder, path).is_ok_and(|found| found == digest(skill, path))
+        });
+        let changed = changed.map(|path| match is_edited(path) {
+            true => format!("the run also edited {path}"),
+            false => format!("your change to {path} is kept"),
+        });
+        changed.chain(additions(&folder, skill, &run, &plan)).collect()
+    } else {
+        let left_out = paths.filter(|path| is_edited(path) && !names.contains_key(path));
+        left_out.map(|path| format!("the run also edited {path}")).collect()
+    };
     for difference in &differences {
         terminal.warn(&format!("this is not the whole package that was scored: {difference}"));
     }
@@ -86,6 +108,30 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let document = json!({"out": args.out, "proven": proven, "changed": skill != seed});
     terminal.result(&document, format!("Wrote {what} to {}", args.out.display()));
     Ok(Exit::Done)
+}
+
+fn digest(skill: &Skill, path: &str) -> Option<Digest> {
+    skill.files().get(path).map(File::digest)
+}
+
+fn digest_on_disk(folder: &Folder, name: &str) -> skillwhet_files::Result<Option<Digest>> {
+    let read = || Ok(folder.read_file(name, SKILL_LIMITS.file_bytes)?.digest());
+    folder.has(name).then(read).transpose()
+}
+
+/// A remark on each file that the package in `folder` has, and `skill` has not.
+fn additions(folder: &Folder, skill: &Skill, run: &RunFolder, plan: &Plan) -> Vec<String> {
+    let suite = match plan.read_suite(run) {
+        Ok(suite) => skillwhet_suites::paths_on_disk(&plan.suite_path, &suite),
+        Err(_) => vec![plan.suite_path.clone()],
+    };
+    match Package::read(folder.path(), &suite) {
+        Ok(package) => (package.skill.files().iter())
+            .filter(|(path, _)| digest(skill, path).is_none())
+            .map(|(path, _)| format!("{path} was not in it"))
+            .collect(),
+        Err(error) => vec![error.to_string()],
+    }
 }
 
 /// The skills that a run came to.
