@@ -93,3 +93,15 @@ fn every_command_that_is_shown_has_its_flags() {
     });
     assert!(unknown.is_empty(), "there are no such flags:{unknown}");
 }
+
+#[test]
+fn every_row_of_a_table_is_as_wide_as_the_one_above() {
+    let uneven = in_every_page(|path, _| {
+        let markdown = fs::read_to_string(path).unwrap().replace(r"\|", "");
+        let width = |line: &str| line.starts_with('|').then(|| line.matches('|').count());
+        let pairs = markdown.lines().zip(markdown.lines().skip(1));
+        let uneven = pairs.filter(|(a, b)| width(a).zip(width(b)).is_some_and(|(a, b)| a != b));
+        uneven.map(|(above, row)| format!("{above}\n{row}")).collect()
+    });
+    assert!(uneven.is_empty(), "these rows differ in width:{uneven}");
+}

@@ -22,6 +22,13 @@ fn a_sound_suite_passes_and_says_what_it_can_prove() {
 }
 
 #[test]
+fn a_large_val_is_not_said_to_prove_no_gain_at_all() {
+    let project = world::project();
+    project.write_tasks("suite/val.jsonl", (0..900).map(|number| world::task("val", number)));
+    project.run("suite check suite").says("(under 1 point of tasks solved)");
+}
+
+#[test]
 fn each_fault_is_found_with_its_task() {
     let project = world::project();
     let task =

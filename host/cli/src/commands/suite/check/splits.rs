@@ -56,16 +56,19 @@ pub fn power(suite: &Suite, findings: &mut Findings) -> Option<Power> {
     };
     let likely = (1..=100 - 2 * NOISE).find(is_proved);
     let under_noise = match likely {
-        Some(points) => format!("it takes a gain of about {points} points"),
+        Some(points) => format!("it takes a gain of about {}", count(points, "point")),
         None => "no gain is enough".into(),
     };
     let least_gain = needed as f64 / tasks as f64;
+    let least = match 100.0 * least_gain {
+        ..1.0 => "under 1 point".into(),
+        points => count(points.round() as usize, "point"),
+    };
     let message = format!(
-        "val has {}, and can prove a gain if at least {needed} get better and none worse ({:.0} \
-         points of tasks solved). If one task in ten flips by chance, {under_noise} to be proved \
+        "val has {}, and can prove a gain if at least {needed} get better and none worse ({least} \
+         of tasks solved). If one task in ten flips by chance, {under_noise} to be proved \
          four times in five",
-        count(tasks, "task"),
-        100.0 * least_gain
+        count(tasks, "task")
     );
     findings.add(Note, "power", message);
     Some(Power { val_tasks: tasks, least_gain, likely_gain: likely.map(|it| it as f64 / 100.0) })
