@@ -23,6 +23,8 @@ enum Limit {
     AtOnce(usize),
     /// It says when the next second begins.
     PerSecond(usize),
+    /// It refuses one call in this many, whatever the load.
+    ByChance(u32),
 }
 
 #[derive(Default)]
@@ -36,13 +38,14 @@ struct Ledger {
 }
 
 impl Ledger {
-    fn admit(&mut self, limit: Limit, now: Duration) -> Result<(), Reply> {
+    fn admit(&mut self, limit: Limit, now: Duration, luck: f64) -> Result<(), Reply> {
         if self.second.0 != now.as_secs() {
             self.second = (now.as_secs(), 0);
         }
         let refusal = Reply::error(429, "Rate limit reached.");
         let refusal = match limit {
             Limit::AtOnce(most) if self.in_flight >= most => refusal,
+            Limit::ByChance(one_in) if luck * f64::from(one_in) < 1.0 => refusal,
             Limit::PerSecond(most) if self.second.1 >= most => {
                 refusal.header("retry-after-ms", &(1000 - now.subsec_millis()).to_string())
             }
@@ -62,7 +65,9 @@ fn cells(world: World, tasks: usize, latency: f64, limit: Limit) -> [String; 6] 
     let (ledger, started) = (Arc::new(Mutex::new(Ledger::default())), Instant::now());
     let shared = ledger.clone();
     let server = Server::start(move |call| {
-        if let Err(refusal) = shared.lock().unwrap().admit(limit, started.elapsed()) {
+        if let Err(refusal) =
+            shared.lock().unwrap().admit(limit, started.elapsed(), world.chance(call.number))
+        {
             return refusal;
         }
         let wait = latency * (0.5 + world.chance(call.user()));
@@ -78,7 +83,7 @@ fn cells(world: World, tasks: usize, latency: f64, limit: Limit) -> [String; 6] 
     let scored = output.json()["scored"].as_u64().unwrap() as usize;
     let Ledger { busy, refused, .. } = *ledger.lock().unwrap();
     let used = match limit {
-        Limit::None => busy / JOBS as f64,
+        Limit::None | Limit::ByChance(_) => busy / JOBS as f64,
         Limit::AtOnce(most) => busy / most as f64,
         // The first second's calls wait for nothing.
         Limit::PerSecond(most) => (scored as f64 / most as f64) - 1.0,
@@ -111,6 +116,7 @@ pub fn rate_limits(world: World) {
             ("0.2 s a call, 32 at once", 4000, 0.2, Limit::AtOnce(32)),
             ("0.2 s a call, 200 a second", 4000, 0.2, Limit::PerSecond(200)),
             ("0.02 s a call, 10 a second", 300, 0.02, Limit::PerSecond(10)),
+            ("1 s a call, one in five refused by chance", 5000, 1.0, Limit::ByChance(5)),
         ],
     );
 }

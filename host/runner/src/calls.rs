@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    pin::pin,
     sync::{
         Arc, Mutex, OnceLock, Weak,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -9,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::select;
 use skillwhet_core::{
     Digest,
     model::{CallError, Role},
@@ -46,6 +48,7 @@ pub struct Calls {
     stopped: OnceLock<Stop>,
     /// Wakes the calls that are waiting to try again.
     stopping: Notify,
+    answering: Notify,
     errors_in_a_row: AtomicUsize,
     claims: Mutex<HashMap<Digest, Weak<tokio::sync::Mutex<()>>>>,
 }
@@ -66,6 +69,7 @@ impl Calls {
             notify,
             stopped: OnceLock::new(),
             stopping: Notify::new(),
+            answering: Notify::new(),
             errors_in_a_row: AtomicUsize::new(0),
             claims: Mutex::default(),
         }
@@ -99,6 +103,16 @@ impl Calls {
         }
     }
 
+    async fn back_off(&self, key: Digest, pause: Duration, retry_after: Option<Duration>) {
+        // Each call waits a little longer than the next, so that they do not return together.
+        let pause = pause.mul_f64(1.0 + (key.seed() % 256) as f64 / 1024.0);
+        let least = retry_after.map_or(pause, |wait| wait.max(doubled(0)));
+        self.sleep(least).await;
+        // An answer shows that a rate limit has lifted. Asleep, this call would lose to newer ones.
+        let rest = self.sleep(pause.saturating_sub(least));
+        select(pin!(rest), pin!(self.answering.notified())).await;
+    }
+
     fn waits(&self, resets_in: Option<Duration>) -> bool {
         self.wait_for_quota && resets_in.unwrap_or(QUOTA_POLL) < self.budget.time_left()
     }
@@ -112,19 +126,17 @@ impl Calls {
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let (mut tries, mut waits, mut kept) = (Tries::default(), 0, None);
+        let (mut tries, mut waits) = (Tries::default(), 0);
         loop {
-            let slot = match kept.take() {
-                Some(slot) => slot,
-                None => self.throttle.slot().await,
-            };
+            let slot = self.throttle.slot().await;
             self.sleep(self.throttle.pause()).await;
             let reservation = self.budget.reserve(role).await?;
             self.stopped.get().cloned().map_or(Ok(()), Err)?;
             let (message, retry_after) = match time::timeout(self.timeout, call()).await {
                 Err(_) => return Ok(Bought::TimedOut(reservation)),
                 Ok(Ok(answer)) => {
-                    self.throttle.answered();
+                    slot.answered();
+                    self.answering.notify_waiters();
                     self.errors_in_a_row.store(0, Relaxed);
                     return Ok(Bought::Answer(answer, reservation));
                 }
@@ -147,20 +159,21 @@ impl Calls {
                 }
             };
             drop(reservation);
-            kept = self.throttle.refused(slot, retry_after);
+            // A call that is refused again and again may be at fault, and must not slow the others.
+            if tries.are_few() {
+                slot.refused(retry_after)
+            } else {
+                drop(slot)
+            }
 
             let Some(pause) = tries.next_pause(retry_after, self.budget.spend().calls()) else {
-                // While it kept the last slot, no other call could fail beside it.
-                let errors = if kept.is_some() { OUTAGE / 2 } else { 1 };
-                if self.errors_in_a_row.fetch_add(errors, Relaxed) + errors >= OUTAGE {
+                if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= OUTAGE {
                     return Err(self.stop(Stop::Blocked(message)));
                 }
                 return Ok(Bought::Error(message));
             };
             (self.notify)(&format!("trying again: {message}"));
-            // Each call waits a little longer than the next, so that they do not return together.
-            let stagger = 1.0 + (key.seed() % 256) as f64 / 1024.0;
-            self.sleep(pause.mul_f64(stagger)).await;
+            self.back_off(key, pause, retry_after).await;
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Limits the calls in flight to `--jobs`, and to fewer while the server pushes back: each refused
-//! call retires its slot, and answered calls win the slots back, faster as long as none is refused.
+//! Limits the calls in flight to `--jobs`, and to fewer while the server pushes back. A slot that
+//! keeps being refused is retired, and answers win slots back, faster as long as none is lost.
 
 use std::{sync::Mutex, time::Duration};
 
@@ -8,79 +8,114 @@ use tokio::{
     time::Instant,
 };
 
-/// The answers that win back the first slot after an error, which may have been chance.
+/// The refusals in a row that retire a slot which has had an answer. Fewer may be chance, which
+/// fewer calls would not mend. A new slot is retired by one.
+const STRIKES: u8 = 3;
+/// The answers that win back the first slot after an error.
 const AFTER_AN_ERROR: usize = 4;
 /// The most that it takes after a rate limit, which one more slot will probably meet again.
 const AFTER_A_LIMIT: usize = 32;
 
 pub struct Throttle {
     jobs: usize,
-    slots: Semaphore,
+    permits: Semaphore,
     window: Mutex<Window>,
 }
 
 struct Window {
-    retired: usize,
+    /// The strikes that each free slot has left.
+    free: Vec<u8>,
+    open: usize,
     /// The answers that the next slot costs, and those that have come towards it.
     price: usize,
     answers: usize,
-    /// Whether a slot has been won back since the last refusal.
+    /// Whether a slot has been won back since the last was lost.
     has_widened: bool,
     paused_until: Instant,
+    /// Not twice without an answer between, or an outage would take hours to show.
+    may_pause: bool,
 }
 
-pub type Slot<'a> = SemaphorePermit<'a>;
+/// The right to have a call in flight.
+pub struct Slot<'a> {
+    throttle: &'a Throttle,
+    /// `None` once it is retired.
+    permit: Option<SemaphorePermit<'a>>,
+    strikes: u8,
+}
 
 impl Throttle {
     pub fn new(jobs: usize) -> Self {
-        let paused_until = Instant::now();
-        let window = Window { retired: 0, price: 0, answers: 0, has_widened: true, paused_until };
-        Self { jobs, slots: Semaphore::new(jobs), window: window.into() }
+        let window = Window {
+            free: vec![1; jobs],
+            open: jobs,
+            price: 0,
+            answers: 0,
+            has_widened: true,
+            paused_until: Instant::now(),
+            may_pause: true,
+        };
+        Self { jobs, permits: Semaphore::new(jobs), window: window.into() }
     }
 
     /// Slots go out in the order in which they were asked for.
     pub async fn slot(&self) -> Slot<'_> {
-        self.slots.acquire().await.expect("the semaphore is never closed")
+        let permit = self.permits.acquire().await.expect("the semaphore is never closed");
+        let strikes = self.window.lock().unwrap().free.pop().expect("each permit has a slot");
+        Slot { throttle: self, permit: Some(permit), strikes }
     }
 
     /// How much longer the server has asked all calls to wait.
     pub fn pause(&self) -> Duration {
         self.window.lock().unwrap().paused_until.duration_since(Instant::now())
     }
+}
 
-    /// `retry_after` marks a rate limit. A call that meets one on the last slot gets the slot
-    /// back, or others would keep taking the turn that it has waited for.
-    pub fn refused<'a>(&self, slot: Slot<'a>, retry_after: Option<Duration>) -> Option<Slot<'a>> {
-        let mut window = self.window.lock().unwrap();
-        // Where one slot too many does not explain it, every other call would be refused too.
-        if let (Some(wait), false) = (retry_after, window.has_widened) {
-            window.paused_until = window.paused_until.max(Instant::now() + wait);
+impl Slot<'_> {
+    /// `retry_after` marks a rate limit.
+    pub fn refused(mut self, retry_after: Option<Duration>) {
+        self.strikes = self.strikes.saturating_sub(1);
+        if self.strikes > 0 {
+            return;
         }
-        let open = self.jobs - window.retired;
+        let mut window = self.throttle.window.lock().unwrap();
+        // Where one slot too many does not explain it, every other call would be refused too.
+        if let Some(wait) = retry_after.filter(|_| !window.has_widened && window.may_pause) {
+            (window.paused_until, window.may_pause) = (Instant::now() + wait, false);
+        }
         window.price = match retry_after {
-            Some(_) => (AFTER_AN_ERROR * open).min(AFTER_A_LIMIT),
+            Some(_) => (AFTER_AN_ERROR * window.open).min(AFTER_A_LIMIT),
             None => AFTER_AN_ERROR,
         };
         (window.answers, window.has_widened) = (0, false);
-        if open == 1 {
-            return retry_after.map(|_| slot);
+        if let Some(permit) = self.permit.take_if(|_| window.open > 1) {
+            window.open -= 1;
+            permit.forget();
         }
-        window.retired += 1;
-        slot.forget();
-        None
     }
 
-    pub fn answered(&self) {
-        let mut window = self.window.lock().unwrap();
-        if window.retired == 0 || Instant::now() < window.paused_until {
+    pub fn answered(mut self) {
+        self.strikes = STRIKES;
+        let mut window = self.throttle.window.lock().unwrap();
+        if Instant::now() < window.paused_until {
             return;
         }
+        window.may_pause = true;
         window.answers += 1;
-        if window.answers >= window.price {
+        if window.open < self.throttle.jobs && window.answers >= window.price {
             (window.answers, window.has_widened) = (0, true);
             window.price /= 2;
-            window.retired -= 1;
-            self.slots.add_permits(1);
+            window.open += 1;
+            window.free.push(1);
+            self.throttle.permits.add_permits(1);
+        }
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        if self.permit.is_some() {
+            self.throttle.window.lock().unwrap().free.push(self.strikes);
         }
     }
 }

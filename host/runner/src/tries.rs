@@ -6,6 +6,8 @@ use std::time::Duration;
 const MOST: u32 = 6;
 /// The same under a rate limit, which often counts by the minute.
 const MOST_UNDER_A_LIMIT: u32 = 14;
+/// With those that do not count, or tasks that are always refused would fill the queue.
+const MOST_IN_ALL: u32 = 100;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
@@ -18,16 +20,20 @@ pub struct Tries {
 }
 
 impl Tries {
+    pub fn are_few(&self) -> bool {
+        self.made < MOST
+    }
+
     /// Notes a failed try. `None` if it was the last.
     pub fn next_pause(&mut self, retry_after: Option<Duration>, answered: u64) -> Option<Duration> {
         // A rate limit that lets other calls through is no failure of this one.
         let is_excused = retry_after.is_some() && answered > self.answered;
         let pause = doubled(self.made).min(LONGEST_PAUSE).max(retry_after.unwrap_or_default());
         self.made += 1;
-        self.failures += u32::from(!is_excused);
+        self.failures = if is_excused { 0 } else { self.failures + 1 };
         self.answered = answered;
         let most = if retry_after.is_some() { MOST_UNDER_A_LIMIT } else { MOST };
-        (self.failures < most).then_some(pause)
+        (self.failures < most && self.made < MOST_IN_ALL).then_some(pause)
     }
 }
 

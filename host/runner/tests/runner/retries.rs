@@ -1,10 +1,10 @@
 use std::{sync::Mutex, time::Duration};
 
-use skillwhet_core::{Ending, model::CallError};
-use skillwhet_runner::{Outcome, Stop, Tally};
+use skillwhet_core::{Digest, Ending, model::CallError};
+use skillwhet_runner::{Job, Outcome, Stop, Tally};
 use tokio::time::Instant;
 
-use crate::support::{Bench, SECOND, jobs};
+use crate::support::{Bench, REFUSED, SECOND, job, jobs, task};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -108,7 +108,39 @@ async fn a_rate_limit_far_below_the_jobs_loses_no_rollout_and_little_time() {
 
 #[tokio::test(start_paused = true)]
 async fn a_rate_limit_that_never_lifts_blocks_the_run() {
-    let (bench, started) = (rate_limited(0, false), Instant::now());
-    assert_eq!(bench.runner(|_| {}).run_all(jobs(100)).await, Err(Stop::Blocked("busy".into())));
-    assert!(started.elapsed() < 4 * 60 * SECOND, "{:?}", started.elapsed());
+    let bench = rate_limited(0, false);
+    assert_eq!(bench.runner(|_| {}).run_all(jobs(1000)).await, Err(Stop::Blocked("busy".into())));
+    assert!(bench.calls() < 500, "{} calls", bench.calls());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_that_is_always_refused_neither_blocks_nor_slows_the_others() {
+    for (slots, retry_after) in [(1, 30), (2, 1), (8, 0)] {
+        let (bench, mut refused) = (Bench::new(|_| Ok(None)), task(9999));
+        refused.fields.insert(REFUSED.into(), retry_after.into());
+        let repeats = (0..3).map(|repeat| Job { repeat, ..job(refused.clone()) });
+        let mut all = jobs(300 * slots);
+        repeats.enumerate().for_each(|(turn, job)| all.insert(100 * turn, job));
+        // The second time is a resume, which tries only what is missing.
+        for _ in 0..2 {
+            let outcomes = bench.runner(|parts| parts.jobs = slots).run_all(all.clone()).await;
+            assert_eq!(Tally::of(&outcomes.unwrap()).missing, 3);
+        }
+        let last = *bench.starts().last().unwrap();
+        assert!(slots == 1 || last < 360 * SECOND, "{slots} slots: {last:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn refusals_by_chance_do_not_narrow_the_calls_in_flight() {
+    for (one_in, retry_after) in [(5, 0), (5, 1), (100, 10)] {
+        let bench = Bench::new(move |number| match Digest::of_json(&number).seed() % one_in {
+            0 => Err(busy(Some(retry_after * SECOND))),
+            _ => Ok(None),
+        });
+        let outcomes = bench.runner(|parts| parts.jobs = 64).run_all(jobs(4000)).await;
+        assert_eq!(Tally::of(&outcomes.unwrap()).scored, 4000);
+        let (took, best) = (*bench.starts().last().unwrap(), bench.calls() as u32 * SECOND / 64);
+        assert!(took < best * 3 / 2, "one in {one_in}: {took:?}, where {best:?} would do");
+    }
 }

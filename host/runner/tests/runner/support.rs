@@ -21,6 +21,9 @@ use tokio::time::{Instant, sleep};
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const NO_CAPS: Caps = Caps { calls: u64::MAX, cost: None, time: None };
 
+/// The field of a task that always meets a rate limit: the seconds that it is told to wait.
+pub const REFUSED: &str = "refused";
+
 /// Gives a call's cost, or its error, from its number.
 type Script = dyn Fn(usize) -> Result<Option<f64>, CallError> + Send + Sync;
 
@@ -95,6 +98,10 @@ impl Model for Scripted {
     }
 
     async fn roll_out(&self, _: &Skill, task: &Task, _: u64) -> Result<Rollout, CallError> {
+        if let Some(retry_after) = task.fields.get(REFUSED).and_then(|it| it.as_u64()) {
+            let retry_after = Some(Duration::from_secs(retry_after));
+            return Err(CallError::Passing { message: "never".into(), retry_after });
+        }
         Ok(Rollout { answer: task.prompt.clone(), usage: self.call().await?, ..Rollout::default() })
     }
 
