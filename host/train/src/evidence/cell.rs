@@ -3,7 +3,7 @@
 //! A narrow check stands for one requirement, so any one working edit lifts it. A broad check
 //! fails for any reason, so it fails as long as any one edit that it needs is missing.
 
-use super::{Evidence, help::SOURCE_REACH};
+use super::{Evidence, help::SOURCE_REACH, trust_in_a_guess};
 use crate::history::EditId;
 
 /// What a harmful edit, or the lack of a needed one, leaves of a cell's pass rate.
@@ -106,7 +106,10 @@ impl Evidence<'_> {
             Sample { observation, passed, lacking, aided: any(&strays, had), spoilt }
         };
         let samples = self.table.cells[cell].results.iter().map(sample).collect();
-        let (states, high) = if broad { broad_states(rate) } else { narrow_states(rate, lifted) };
+        let (states, high) = match broad {
+            true => broad_states(rate, self.table.checks[check].cells.len()),
+            false => narrow_states(rate, lifted),
+        };
         View { states, samples, high }
     }
 }
@@ -128,17 +131,18 @@ fn narrow_states(usual: f64, lifted: f64) -> (States, f64) {
     (std::array::from_fn(state), high)
 }
 
-fn broad_states(usual: f64) -> (States, f64) {
+fn broad_states(usual: f64, tasks: usize) -> (States, f64) {
     let [stuck, shaky, high] = BROAD_RATES;
     let low = stuck.midpoint(shaky);
     let clear = ((usual - low) / (high - low)).clamp(0.2, 0.9);
+    // The states allow no lower rate than this, until enough tasks have shown one.
+    let assumed = low + clear * (high - low);
+    let kept = (usual / assumed).max(trust_in_a_guess(tasks)).min(1.0);
+    let (clear, shaking) = (kept * clear, kept * (1.0 - clear) / 2.0);
+    let own = [(1.0 - clear - shaking, kept * stuck), (shaking, shaky), (clear, high)];
     let mut states = States::default();
-    for (state, rate) in states.iter_mut().zip(BROAD_RATES) {
-        *state = State {
-            weight: if rate == high { clear } else { (1.0 - clear) / 2.0 },
-            rate,
-            unaided: rate * SPOILT,
-        };
+    for (state, (weight, rate)) in states.iter_mut().zip(own) {
+        *state = State { weight, rate, unaided: rate * SPOILT };
     }
     (states, high)
 }

@@ -27,6 +27,8 @@ const MISSED: usize = 6;
 /// The chance that an edit outside the draft was at work in its day: if it was found useless,
 /// and otherwise.
 const AT_WORK: (f64, f64) = (0.2, 0.8);
+/// On up to this many cells, assumed pass rates count in full.
+const FEW_CELLS: f64 = 60.0;
 
 pub struct Evidence<'a> {
     pub history: &'a History,
@@ -74,6 +76,7 @@ impl<'a> Evidence<'a> {
         let (waiting, ready): (Vec<_>, Vec<_>) = history.live_edits().partition(waits);
         let draft = Draft::new(&history.seed, ready.iter().map(|edit| &history.edits[*edit].patch));
         let drafted = draft.edits();
+        let guess = first_guess(&table);
         let mut evidence = Self {
             history,
             draft,
@@ -87,8 +90,8 @@ impl<'a> Evidence<'a> {
             table,
         };
         for _ in 0..PASSES {
-            evidence.rates =
-                (0..evidence.table.checks.len()).map(|check| evidence.usual_rate(check)).collect();
+            let checks = 0..evidence.table.checks.len();
+            evidence.rates = checks.map(|check| evidence.usual_rate(check, guess)).collect();
             for (edit, applied) in history.edits.iter().enumerate() {
                 if applied.is_live()
                     || applied.fate() == Some(Fate::Harmful)
@@ -111,9 +114,9 @@ impl<'a> Evidence<'a> {
     }
 
     /// Each task counts once, however often it was rolled out, or failing tasks would count more.
-    fn usual_rate(&self, check: usize) -> f64 {
+    fn usual_rate(&self, check: usize, guess: f64) -> f64 {
         let column = &self.table.checks[check];
-        let (mut passes, mut tasks) = (0.5, 1.0);
+        let (mut passes, mut tasks) = (guess, 1.0);
         for &cell in &column.cells {
             let (mut passed, mut total) = (0.0, 0.0);
             let lifts: Vec<_> = self.lifts(cell).collect();
@@ -199,6 +202,22 @@ impl<'a> Evidence<'a> {
         };
         self.help[edit].iter().map(fixed).sum()
     }
+}
+
+/// How much an assumed pass rate still counts beside what this many cells have shown. Where it is
+/// too high, each failure tells a little against every edit in force, and a little for every edit
+/// left out. Thousands of cells would settle all edits at random.
+fn trust_in_a_guess(cells: usize) -> f64 {
+    (FEW_CELLS / cells as f64).powi(2).min(1.0)
+}
+
+/// The pass rate of a check before any result of its own: even, unless rare checks mostly fail.
+fn first_guess(table: &Table) -> f64 {
+    let rare = table.checks.iter().filter(|column| column.cells.len() <= 2);
+    let rare = rare.flat_map(|column| &column.cells).map(|cell| &table.cells[*cell]);
+    let rates: Vec<f64> = rare.filter_map(|cell| cell.pass_rate()(!0)).collect();
+    let trust = trust_in_a_guess(rates.len());
+    0.5 - (1.0 - trust) * (0.5 - mean(rates)).max(0.0)
 }
 
 /// The bits that a pass or a failure would give about which hypothesis is true. Each hypothesis

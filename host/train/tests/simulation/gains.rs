@@ -1,6 +1,7 @@
 //! Where edits can help, runs find them and leave little junk.
 
-use skillwhet_core::{Rollout, Split, stats::mean};
+use skillwhet_core::{Digest, Rollout, Split, stats::mean};
+use skillwhet_train::history::Fate;
 
 use crate::{bench::Bench, world::Family};
 
@@ -84,5 +85,42 @@ fn a_gain_on_a_few_of_many_val_tasks_is_proven() {
             Ok(if is_easy { Rollout { answer: "work: ok".into(), ..rollout } } else { rollout })
         });
         assert!(bench.train(1200).last_accepted().is_some(), "seed {seed}");
+    }
+}
+
+#[test]
+fn thousands_of_checks_that_always_fail_condemn_no_edit() {
+    // On three tasks in four they are rare checks, and on all they are pooled as a broad one.
+    for quarters in [3, 4] {
+        let sound = [1.0, 0.0, 0.0, 0.0, 0.0];
+        let family = Family { train: 2000, ceiling: 1.0, rules: sound, ..Family::USUAL };
+        let mut bench = Bench::new(Family { conventions: 1, clutter: 0.0, ..family }, 0);
+        bench.intercept(move |_, task, rollout| {
+            let has_own = Digest::of(&task.id).seed() % 4 < quarters;
+            let own = (0..10).filter(|_| has_own).map(|check| {
+                format!(
+                    "own {check} of {}: wrong
+",
+                    task.id
+                )
+            });
+            let shared =
+                rollout.answer.lines().filter(|line| line.starts_with("convention") || !has_own);
+            let answer = shared
+                .map(|line| {
+                    format!(
+                        "{line}
+"
+                    )
+                })
+                .chain(own)
+                .collect();
+            Ok(Rollout { answer, ..rollout })
+        });
+        bench.settings.epochs = Some(1);
+        let history = bench.train(16_000);
+        let condemned = history.edits.iter().filter(|edit| edit.fate() == Some(Fate::Harmful));
+        assert_eq!(condemned.count(), 0, "{quarters} quarters");
+        assert!(history.last_accepted().is_some(), "{quarters} quarters");
     }
 }
