@@ -116,8 +116,11 @@ fn words(text: &str) -> Vec<Word> {
         }
     }
     let word = |bytes: Range<usize>| {
-        let mut hasher = DefaultHasher::new();
-        text[bytes.clone()].to_lowercase().hash(&mut hasher);
+        let (word, mut hasher) = (&text[bytes.clone()], DefaultHasher::new());
+        match word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+            true => word.hash(&mut hasher),
+            false => word.to_lowercase().hash(&mut hasher),
+        }
         Word { hash: hasher.finish(), bytes }
     };
     spans.into_iter().map(word).collect()

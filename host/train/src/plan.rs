@@ -3,7 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, BinaryHeap},
-    rc::Rc,
+    sync::Arc,
 };
 
 use skillwhet_core::{Digest, stats::mean};
@@ -36,7 +36,7 @@ const MISSES: u32 = 2;
 /// One train rollout to buy.
 pub struct Trial {
     pub task: usize,
-    pub edits: BTreeSet<EditId>,
+    pub edits: Arc<BTreeSet<EditId>>,
     pub repeat: u32,
 }
 
@@ -52,13 +52,13 @@ struct Answer {
 struct Choice {
     task: usize,
     /// `None` for the draft as it is.
-    edits: Option<Rc<BTreeSet<EditId>>>,
+    edits: Option<Arc<BTreeSet<EditId>>>,
     answers: Vec<Answer>,
 }
 
 /// At most `width` trials, each on another task.
 pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -> Vec<Trial> {
-    let (history, drafted) = (evidence.history, evidence.draft.edits());
+    let (history, drafted) = (evidence.history, Arc::new(evidence.draft.edits()));
     let misses = |task: usize| history.misses.get(task_ids[task]).copied().unwrap_or(0);
     let tie_breaks: Vec<u64> =
         task_ids.iter().map(|id| Digest::of_json(&(seed, id)).seed()).collect();
@@ -72,7 +72,7 @@ pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -
 
     let freshness = |choice: &Choice| {
         let same = |seen: &&usize| {
-            history.observations[**seen].edits == *choice.edits.as_deref().unwrap_or(&drafted)
+            history.observations[**seen].edits == *choice.edits.as_ref().unwrap_or(&drafted)
         };
         let repeats = evidence.table.tasks[choice.task].observations.iter().filter(same).count();
         REPEATED.powi(repeats as i32)
@@ -112,7 +112,7 @@ pub fn trials(evidence: &Evidence, task_ids: &[&str], width: usize, seed: u64) -
             evidence.table.tasks[choice.task].observations.len() as u32 + misses(choice.task);
         trials.push(Trial {
             task: choice.task,
-            edits: choice.edits.as_deref().unwrap_or(&drafted).clone(),
+            edits: choice.edits.as_ref().unwrap_or(&drafted).clone(),
             repeat,
         });
     }
@@ -141,7 +141,7 @@ fn choices(evidence: &Evidence, seen: &[usize], unseen: &[usize]) -> Vec<Choice>
         } else {
             other.put(history.edits[edit].patch.clone())
         }
-        let (other, probes) = (Rc::new(other.edits()), evidence.probes(edit));
+        let (other, probes) = (Arc::new(other.edits()), evidence.probes(edit));
         for probe in &probes {
             let cell = &table.cells[probe.cell];
             let weight = if table.is_broad(probe.cell) { BROAD_TESTS } else { 1.0 };
@@ -173,12 +173,12 @@ fn choices(evidence: &Evidence, seen: &[usize], unseen: &[usize]) -> Vec<Choice>
         if inquiry.without.is_empty() {
             plain[cell.task].push(answer);
         } else {
-            switched.push((cell.task, Rc::new(&drafted - &inquiry.without), answer));
+            switched.push((cell.task, Arc::new(&drafted - &inquiry.without), answer));
         }
     }
 
     // A switch still answers the task's other questions.
-    let switch = |(task, edits, answer): (usize, Rc<BTreeSet<EditId>>, Answer)| {
+    let switch = |(task, edits, answer): (usize, Arc<BTreeSet<EditId>>, Answer)| {
         let unaffected = |other: &&Answer| {
             other.check.is_some()
                 && other.check != answer.check
@@ -205,7 +205,7 @@ fn lookout(evidence: &Evidence, task: usize, drafted: &BTreeSet<EditId>, unmet: 
         // A broad failure can be shown only as the draft now stands.
         Some((seen, false))
             if table.is_broad(cell)
-                && history.observations[*seen].edits != *drafted
+                && *history.observations[*seen].edits != *drafted
                 && evidence.need(cell) > A_GOOD_TEST =>
         {
             let worth = if evidence.is_being_worked_on(cell) { A_GOOD_TEST } else { A_RECEIPT };

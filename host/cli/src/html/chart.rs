@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
-use skillwhet_core::{Metric, stats::mean, storage::Journal};
-use skillwhet_train::history::{Comparison, Entry, Event};
+use skillwhet_core::stats::mean;
+use skillwhet_train::{
+    Scale,
+    history::{Comparison, Entry, Event, Finish, Gate},
+};
 
-use super::{Source, percent};
+use super::percent;
 
 /// The most points on the line.
 const POINTS: usize = 300;
@@ -31,60 +33,62 @@ pub struct Mark {
     pub after: String,
 }
 
-impl Chart {
-    /// `None` before the first call.
-    pub fn new(source: &Source, metric: Metric) -> Result<Option<Self>> {
-        let decisions = source.run.journal().decisions()?;
-        let entries = decisions.iter().map(|json| serde_json::from_str(json));
-        let entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
-        let Some(calls @ 1..) = entries.iter().map(|entry| entry.spend.calls()).max() else {
-            return Ok(None);
-        };
-        let across = |spent: u64| spent as f64 / calls as f64;
-        let (mut points, mut steps, mut compared) = (Vec::new(), Vec::new(), Vec::new());
-        // A round dwells on tasks that fail, so its own mean would be too low.
-        let mut latest = HashMap::new();
-        for Entry { spend, events } in &entries {
-            let x = across(spend.calls());
-            for event in events {
-                match event {
-                    Event::Observed(seen) => {
-                        latest.insert(
-                            &seen.task,
-                            seen.score.value(metric, source.suite.mixed_weight),
-                        );
-                    }
-                    Event::Proposed(_) => steps.push(percent(x)),
-                    Event::Gated(gate) => {
-                        compared.push((
-                            x,
-                            "val",
-                            format!("Gate {}", gate.number),
-                            &gate.ruling.val,
-                        ));
-                    }
-                    Event::Finished(finish) => {
-                        compared.extend(
-                            finish.test.iter().map(|test| (x, "test", "Test".into(), test)),
-                        );
-                    }
-                    _ => {}
+/// What a chart shows, gathered as the journal is read. Places are counts of calls.
+#[derive(Default)]
+pub struct Progress {
+    calls: u64,
+    /// By task. A round dwells on tasks that fail, so its own mean would be too low.
+    latest: HashMap<String, f64>,
+    scores: Vec<(u64, f64)>,
+    steps: Vec<u64>,
+    compared: Vec<(u64, &'static str, String, Comparison)>,
+}
+
+impl Progress {
+    pub fn add(&mut self, Entry { spend, events }: &Entry, scale: Scale) {
+        let at = spend.calls();
+        self.calls = self.calls.max(at);
+        for event in events {
+            match event {
+                Event::Observed(seen) => {
+                    self.latest.insert(seen.task.clone(), scale.of(&seen.score));
                 }
-            }
-            if events.iter().any(|event| matches!(event, Event::Observed(_))) {
-                let score = mean(latest.values().copied());
-                points.push(format!("{:.1},{:.1}", 100.0 * x, 100.0 * (1.0 - score)));
+                Event::Proposed(_) => self.steps.push(at),
+                Event::Gated(Gate { number, ruling, .. }) => {
+                    self.compared.push((at, "val", format!("Gate {number}"), ruling.val.clone()));
+                }
+                Event::Finished(Finish { test: Some(test), .. }) => {
+                    self.compared.push((at, "test", "Test".into(), test.clone()));
+                }
+                _ => {}
             }
         }
+        if events.iter().any(|event| matches!(event, Event::Observed(_))) {
+            self.scores.push((at, mean(self.latest.values().copied())));
+        }
+    }
+
+    /// `None` before the first call.
+    pub fn chart(self) -> Option<Chart> {
+        let calls = Some(self.calls).filter(|calls| *calls > 0)?;
+        let across = |spent: u64| spent as f64 / calls as f64;
+        let point = |(at, score): &(u64, f64)| {
+            format!("{:.1},{:.1}", 100.0 * across(*at), 100.0 * (1.0 - score))
+        };
+        let points: Vec<_> = self.scores.iter().map(point).collect();
+        let compared = self
+            .compared
+            .iter()
+            .map(|(at, class, name, it)| (across(*at), *class, name.clone(), it));
         let stride = points.len().div_ceil(POINTS).max(1);
         let line: Vec<_> = points.into_iter().rev().step_by(stride).collect();
         let ticks = (0..=calls).step_by(tick_size(calls)).map(|tick| (percent(across(tick)), tick));
-        Ok(Some(Self {
+        Some(Chart {
             line: line.join(" "),
-            marks: marks(compared),
-            steps,
+            marks: marks(compared.collect()),
+            steps: self.steps.iter().map(|at| percent(across(*at))).collect(),
             ticks: ticks.collect(),
-        }))
+        })
     }
 }
 

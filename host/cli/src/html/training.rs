@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use skillwhet_core::{
-    Metric, Split,
+    Split,
     stats::{Estimate, mean_if_any},
     text::count,
 };
 use skillwhet_runner::Sides;
-use skillwhet_train::history::{Comparison, History, Observation};
+use skillwhet_train::{
+    Scale,
+    history::{Comparison, History, Observation},
+};
 
 use super::{
     Body, Change, Source, Tile, Tone,
-    chart::Chart,
+    chart::Progress,
     diff::Diff,
     headline::{Headline, troubles},
     steps,
@@ -22,9 +25,11 @@ use super::{
 use crate::commands::TrainJob;
 
 pub fn body(source: &Source, job: &TrainJob) -> Result<Body> {
-    let history = History::read(&**source.run.journal(), source.seed.clone())?;
+    let scale = Scale { metric: job.settings.gate.metric, mixed_weight: source.suite.mixed_weight };
+    let (journal, mut progress) = (&**source.run.journal(), Progress::default());
+    let history =
+        History::replay(journal, source.seed.clone(), |entry| progress.add(entry, scale))?;
     let test = history.finish.as_ref().and_then(|finish| finish.test.as_ref());
-    let metric = job.settings.gate.metric;
 
     let proposed: usize = history.steps.iter().map(|step| step.edits.len()).sum();
     let accepted = history.accepted_edits().len();
@@ -46,8 +51,8 @@ pub fn body(source: &Source, job: &TrainJob) -> Result<Body> {
         tiles: solved.into_iter().chain([edits]).collect(),
         remarks,
         changes: changes(source, &history)?,
-        chart: Chart::new(source, metric)?,
-        tables: held_out.into_iter().chain([train_table(source, &history, metric)]).collect(),
+        chart: progress.chart(),
+        tables: held_out.into_iter().chain([train_table(source, &history, scale)]).collect(),
         timeline: steps::timeline(source, &history)?,
         ..Body::default()
     })
@@ -134,8 +139,8 @@ fn held_out_table(source: &Source, history: &History, test: Option<&Comparison>)
     Some(Table::of_pairs(source, ("Val tasks", &note), sides, Split::Val, &gate.ruling.val.by_task))
 }
 
-fn train_table(source: &Source, history: &History, metric: Metric) -> Table {
-    let value = |seen: &Observation| seen.score.value(metric, source.suite.mixed_weight);
+fn train_table(source: &Source, history: &History, scale: Scale) -> Table {
+    let value = |seen: &Observation| scale.of(&seen.score);
     let mut by_task: BTreeMap<_, Vec<_>> = BTreeMap::new();
     history.observations.iter().for_each(|seen| by_task.entry(&seen.task).or_default().push(seen));
     let row = |(index, (id, all)): (usize, (&String, Vec<&Observation>))| {

@@ -1,7 +1,7 @@
 //! Does an edit do harm? A check that fails with some edits and passes without them is laid at
 //! their door, and each takes a share of the blame by how well it explains the results.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{
     Evidence,
@@ -75,6 +75,7 @@ impl Evidence<'_> {
             blames.push(share_blame(&mut suspects, &mut odds));
             // One sweep settles a cell that never failed: there is no blame to share.
             if suspects.iter().any(|suspect| suspect.ratio >= 1.0) {
+                suspects.shrink_to_fit();
                 open.push((case, suspects));
             }
         }
@@ -105,27 +106,33 @@ impl Evidence<'_> {
         let touches = TOUCHES / self.table.tasks[found.task].cells.len() as f64;
         let view = found.has_failed().then(|| self.view(cell, None, false));
         let same = view.as_ref().map_or(1.0, |view| view.fit(|_| Effect::Nothing).likelihood());
-        // Most edits were in force for the same results as some other.
-        let mut ratios = BTreeMap::new();
-        let suspect = |(edit, presence): (EditId, Results)| {
-            let is_disputed = disputed.contains(&(edit, cell));
-            // Failing at what it was aimed at makes an edit useless, not harmful.
-            if !is_disputed && self.aims_at(edit, cell) {
-                return None;
+        let mut presences = self.table.presences(cell);
+        // Failing at what it was aimed at makes an edit useless, not harmful.
+        for &(edit, _) in &self.aimed_at[found.check] {
+            if self.aims_at(edit, cell) && !disputed.contains(&(edit, cell)) {
+                presences[edit] = 0;
             }
+        }
+        // Most edits were in force for the same results as some other.
+        let mut ratios: Vec<(Results, f64)> = Vec::new();
+        let mut suspects = Vec::with_capacity(presences.len());
+        for (edit, presence) in presences.into_iter().enumerate().filter(|(_, bits)| *bits != 0) {
             let effect = |seen| {
                 if self.table.in_force(seen, edit) { Effect::Spoilt } else { Effect::Nothing }
             };
-            let ratio = match &view {
-                Some(view) => {
-                    *ratios.entry(presence).or_insert_with(|| view.fit(effect).likelihood() / same)
-                }
-                None => SPOILT.powi(presence.count_ones() as i32),
-            };
-            Some(Suspect::new(edit, if is_disputed { DISPUTED_TOUCHES } else { touches }, ratio))
-        };
-        let presences = self.table.presences(cell).into_iter().enumerate();
-        presences.filter(|(_, presence)| *presence != 0).filter_map(suspect).collect()
+            let known = ratios.iter().rfind(|(other, _)| *other == presence);
+            let ratio = known.map(|(_, ratio)| *ratio).unwrap_or_else(|| {
+                let ratio = match &view {
+                    Some(view) => view.fit(effect).likelihood() / same,
+                    None => SPOILT.powi(presence.count_ones() as i32),
+                };
+                ratios.push((presence, ratio));
+                ratio
+            });
+            let touches = if disputed.contains(&(edit, cell)) { DISPUTED_TOUCHES } else { touches };
+            suspects.push(Suspect::new(edit, touches, ratio));
+        }
+        suspects
     }
 
     /// The chance that an edit does harm.

@@ -1,6 +1,9 @@
 //! Every train result so far, by task and check.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use skillwhet_core::{Ending, TrainTask};
 
@@ -22,7 +25,8 @@ pub struct Table {
     pub tasks: Vec<Row>,
     pub cells: Vec<Cell>,
     task_of: Vec<usize>,
-    in_force: Vec<Vec<bool>>,
+    /// By observation and edit.
+    in_force: Vec<Arc<[bool]>>,
     /// The tasks that have been rolled out.
     seen: usize,
     edits: usize,
@@ -123,10 +127,11 @@ impl Table {
                 .count();
             column.broad = column.name == SOLVED || alone * 2 > column.cells.len();
         }
+        let mut by_draft = HashMap::new();
         let flags = |seen: &Observation| {
-            let mut flags = vec![false; history.edits.len()];
-            seen.edits.iter().for_each(|edit| flags[*edit] = true);
-            flags
+            let flags =
+                || (0..history.edits.len()).map(|edit| seen.edits.contains(&edit)).collect();
+            Arc::clone(by_draft.entry(Arc::as_ptr(&seen.edits)).or_insert_with(flags))
         };
         let in_force = observations.iter().map(flags).collect();
         Self { checks, tasks, cells, task_of, in_force, seen, edits: history.edits.len() }
@@ -144,7 +149,7 @@ impl Table {
     pub fn presences(&self, cell: usize) -> Vec<Results> {
         let mut presences = vec![0; self.edits];
         for (place, (seen, _)) in self.cells[cell].results.iter().enumerate() {
-            for (presence, in_force) in presences.iter_mut().zip(&self.in_force[*seen]) {
+            for (presence, in_force) in presences.iter_mut().zip(&*self.in_force[*seen]) {
                 *presence |= Results::from(*in_force) << place;
             }
         }

@@ -50,8 +50,11 @@ impl Evidence<'_> {
         let mut records = vec![Record::default(); history.edits.len()];
         for &cell in &column.cells {
             let rate = table.cells[cell].pass_rate();
-            for (record, presence) in records.iter_mut().zip(table.presences(cell)) {
-                record.add(Sides { before: rate(!presence), after: rate(presence) });
+            let (presences, mut records) = (table.presences(cell), records.iter_mut());
+            // Neighbouring edits were mostly in force together.
+            for alike in presences.chunk_by(PartialEq::eq) {
+                let rates = Sides { before: rate(!alike[0]), after: rate(alike[0]) };
+                records.by_ref().take(alike.len()).for_each(|record| record.add(rates));
             }
         }
         let touches = WHOLESALE / table.checks.len() as f64;

@@ -1,6 +1,6 @@
 //! What a run writes to its journal. This is a stored format: later releases must read it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Ending, Score, model::Spend};
@@ -47,8 +47,8 @@ pub enum Event {
 pub struct Observation {
     pub task: String,
     pub rollout: Digest,
-    /// The edits that were in force.
-    pub edits: BTreeSet<EditId>,
+    /// The edits that were in force. In a history, equal sets are one.
+    pub edits: Arc<BTreeSet<EditId>>,
     pub ending: Ending,
     pub skill_loaded: Option<bool>,
     /// Without feedback, which stays with the rollout.

@@ -3,7 +3,10 @@
 mod events;
 mod words;
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 pub use events::*;
 use serde::Serialize;
@@ -41,6 +44,8 @@ pub struct History {
     /// The steps that had been taken by then.
     pub steps_at_last_candidate: usize,
     pub rounds: usize,
+    /// Each different set of edits that an observation has.
+    drafts: BTreeSet<Arc<BTreeSet<EditId>>>,
 }
 
 /// An edit that passed the validators.
@@ -86,6 +91,15 @@ pub enum Standing {
 
 impl History {
     pub fn read(journal: &dyn Journal, seed: Skill) -> Result<Self> {
+        Self::replay(journal, seed, |_| {})
+    }
+
+    /// As [`History::read`], and shows each entry to `watch`.
+    pub fn replay(
+        journal: &dyn Journal,
+        seed: Skill,
+        mut watch: impl FnMut(&Entry),
+    ) -> Result<Self> {
         let mut history = Self {
             seed,
             tip: None,
@@ -101,9 +115,11 @@ impl History {
             calls_at_last_candidate: 0,
             steps_at_last_candidate: 0,
             rounds: 0,
+            drafts: BTreeSet::new(),
         };
         for json in journal.decisions()? {
             let entry: Entry = serde_json::from_str(&json).map_err(damaged)?;
+            watch(&entry);
             history.spend = entry.spend;
             for event in entry.events {
                 history.check(&event)?;
@@ -129,9 +145,10 @@ impl History {
             Application::Refused(_) => true,
         };
         let sound = match event {
-            Event::Observed(Observation { edits, .. })
-            | Event::Nominated(Nomination { edits, .. })
-            | Event::Gated(Gate { edits, .. }) => known(edits),
+            Event::Observed(Observation { edits, .. }) => known(edits),
+            Event::Nominated(Nomination { edits, .. }) | Event::Gated(Gate { edits, .. }) => {
+                known(edits)
+            }
             Event::Proposed(step) => {
                 seen(&step.receipts) && step.edits.iter().all(|e| seen(&e.fixes) && fits(e))
             }
@@ -151,7 +168,15 @@ impl History {
         }
         match event {
             Event::Started { commit } => self.tip = Some(commit),
-            Event::Observed(observation) => self.observations.push(observation),
+            Event::Observed(mut observation) => {
+                let last = self.observations.last().map(|last| &last.edits);
+                let same = last.filter(|last| **last == observation.edits);
+                match same.or_else(|| self.drafts.get(&observation.edits)) {
+                    Some(edits) => observation.edits = edits.clone(),
+                    None => _ = self.drafts.insert(observation.edits.clone()),
+                }
+                self.observations.push(observation)
+            }
             Event::Missed { task, .. } => *self.misses.entry(task).or_default() += 1,
             Event::Proposed(step) => {
                 for ProposedEdit { summary, fixes, result } in &step.edits {
