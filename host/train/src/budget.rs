@@ -86,14 +86,10 @@ impl Training {
         1.0 + mean(self.suite.held_out().map(|task| f64::from(takes_two(task))))
     }
 
-    pub(crate) fn budget(&self, history: &History) -> Budget {
+    /// `left` is from [`Training::left`].
+    pub(crate) fn budget(&self, history: &History, left: usize) -> Budget {
         let spent = history.spend.target_calls + history.spend.editor_calls;
-        Budget::divide(
-            spent + self.left(history) as u64,
-            &self.suite,
-            &self.settings,
-            &self.train_gains(history),
-        )
+        Budget::divide(spent + left as u64, &self.suite, &self.settings, &self.train_gains(history))
     }
 
     /// On each train task that met the seed skill and a later draft: the latest score less the first.

@@ -10,7 +10,7 @@ use skillwhet_core::{
 use skillwhet_runner::{Pairing, Sides, Stop};
 
 use crate::{
-    Budget, Comparison, TooFewTasks, Training,
+    Comparison, TooFewTasks, Training,
     comparison::Draws,
     evidence::Evidence,
     gate,
@@ -27,11 +27,13 @@ impl Training {
     pub(crate) fn checkpoint_is_due(&self, history: &History) -> bool {
         let wait =
             self.settings.gate.checkpoint_after.saturating_mul(1 << history.gates.len().min(32));
-        let has_room = |budget: Budget| {
-            budget.for_editing(self.left(history)) as u64 >= wait / 2 + budget.gate as u64
+        let has_room = || {
+            let left = self.left(history);
+            let budget = self.budget(history, left);
+            budget.for_editing(left) as u64 >= wait / 2 + budget.gate as u64
         };
         history.spend.calls() - history.calls_at_last_candidate >= wait
-            && has_room(self.budget(history))
+            && has_room()
             && (0..history.edits.len()).any(|edit| history.standing(edit) == Standing::Kept)
     }
 
@@ -59,11 +61,11 @@ impl Training {
 
     /// The terms of a gate for this candidate, if one could tell anything new.
     fn terms(&self, history: &History, candidate: Digest, last: bool) -> Option<Terms> {
-        let budget = self.budget(history);
+        let left = self.left(history);
+        let budget = self.budget(history, left);
         let stake = gate::stake(gate::risk_left(history, &self.settings), last);
         let tasks = TooFewTasks::check(&self.suite, stake).ok()?;
-        let allowed =
-            if last { self.left(history).saturating_sub(budget.test) } else { budget.gate };
+        let allowed = if last { left.saturating_sub(budget.test) } else { budget.gate };
         let most = allowed.min(2 * tasks * self.settings.gate.repeats as usize);
 
         let incumbent =

@@ -22,9 +22,9 @@ pub struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub fn new(training: &'a Training, evidence: &'a Evidence) -> Self {
-        let budget = training.budget(evidence.history);
-        let left = budget.for_editing(training.left(evidence.history));
-        Self { training, evidence, budget, left }
+        let left = training.left(evidence.history);
+        let budget = training.budget(evidence.history, left);
+        Self { training, evidence, budget, left: budget.for_editing(left) }
     }
 
     pub fn trials(&self, with_editor: bool) -> Vec<Trial> {

@@ -30,7 +30,10 @@ pub fn parse(text: &str) -> Result<EditorReply, String> {
     let starts =
         text.match_indices('{').filter(|(at, _)| text[at + 1..].trim_start().starts_with('"'));
     for (at, _) in starts {
-        if at < read_to || tried == STARTS {
+        if tried == STARTS {
+            break;
+        }
+        if at < read_to {
             continue;
         }
         tried += 1;

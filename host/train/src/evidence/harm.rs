@@ -117,13 +117,10 @@ impl Evidence<'_> {
         let mut ratios: Vec<(Results, f64)> = Vec::new();
         let mut suspects = Vec::with_capacity(presences.len());
         for (edit, presence) in presences.into_iter().enumerate().filter(|(_, bits)| *bits != 0) {
-            let effect = |seen| {
-                if self.table.in_force(seen, edit) { Effect::Spoilt } else { Effect::Nothing }
-            };
             let known = ratios.iter().rfind(|(other, _)| *other == presence);
             let ratio = known.map(|(_, ratio)| *ratio).unwrap_or_else(|| {
                 let ratio = match &view {
-                    Some(view) => view.fit(effect).likelihood() / same,
+                    Some(view) => view.fit(self.spoilt_by(edit)).likelihood() / same,
                     None => SPOILT.powi(presence.count_ones() as i32),
                 };
                 ratios.push((presence, ratio));
@@ -133,6 +130,11 @@ impl Evidence<'_> {
             suspects.push(Suspect::new(edit, touches, ratio));
         }
         suspects
+    }
+
+    /// Supposes that an edit spoilt each observation for which it was in force.
+    pub(super) fn spoilt_by(&self, edit: EditId) -> impl Fn(usize) -> Effect {
+        move |seen| if self.table.in_force(seen, edit) { Effect::Spoilt } else { Effect::Nothing }
     }
 
     /// The chance that an edit does harm.

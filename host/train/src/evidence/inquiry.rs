@@ -42,12 +42,7 @@ impl Evidence<'_> {
             }
             let view = self.view(cell, None, false);
             let innocent = view.fit(|_| Effect::Nothing).pass_rate(Effect::Nothing);
-            let spoils = |edit| {
-                move |seen| {
-                    if self.table.in_force(seen, edit) { Effect::Spoilt } else { Effect::Nothing }
-                }
-            };
-            let unspoilt = view.fit(spoils(suspects[0].0)).pass_rate(Effect::Nothing);
+            let unspoilt = view.fit(self.spoilt_by(suspects[0].0)).pass_rate(Effect::Nothing);
             let outcomes = |blamed_out: f64| {
                 [
                     (1.0 - total, innocent),
