@@ -57,7 +57,6 @@ pub struct Receipt {
     pub task: TrainTask,
     pub prompt: String,
     pub reply: String,
-    pub failed_tool_calls: Vec<ToolCall>,
     pub failed_checks: Vec<Check>,
     /// `None` where the target cannot show it. If it is false, no edit of the body can help.
     pub skill_loaded: Option<bool>,
@@ -67,7 +66,6 @@ impl Receipt {
     /// Cuts a rollout down to about `bytes`.
     pub fn new(task: &TrainTask, rollout: &Rollout, score: &Score, bytes: usize) -> Self {
         const CHECKS: usize = 8;
-        const TOOL_CALLS: usize = 3;
 
         let cut = |text: &str, share: usize| clip(text, bytes / share).into_owned();
         let checks: Vec<_> = score.failed_checks().take(CHECKS).collect();
@@ -76,18 +74,10 @@ impl Receipt {
             passed: false,
             feedback: cut(&check.feedback, 4 * checks.len()),
         };
-        let call = |call: &ToolCall| ToolCall {
-            name: one_line(&call.name, 80),
-            input: cut(&call.input, 40),
-            output: cut(&call.output, 20),
-            failed: true,
-        };
-        let failed_calls = rollout.trace.tool_calls.iter().filter(|call| call.failed);
         Self {
             task: task.clone(),
             prompt: cut(&task.prompt, 4),
             reply: cut(&rollout.answer, 2),
-            failed_tool_calls: failed_calls.take(TOOL_CALLS).map(call).collect(),
             failed_checks: checks.iter().map(check).collect(),
             skill_loaded: rollout.trace.skill_loaded,
         }

@@ -119,11 +119,9 @@ impl Skill {
         let mut diff = String::new();
         for path in paths.collect::<std::collections::BTreeSet<_>>() {
             let [old, new] = [self, other].map(|skill| skill.markdown(path).unwrap_or_default());
-            let lines = similar::TextDiff::from_lines(old, new);
-            diff += &lines
-                .unified_diff()
-                .header(&format!("a/{path}"), &format!("b/{path}"))
-                .to_string();
+            if old != new {
+                diff += &format!("--- a/{path}\n+++ b/{path}\n{}", crate::text::diff(old, new));
+            }
         }
         diff
     }

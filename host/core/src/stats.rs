@@ -1,4 +1,5 @@
-//! Statistics over tasks. Every value passed in stands for one task, or one cluster of them.
+//! Statistics over tasks. Unless a function says otherwise, each value passed in stands for one
+//! task, or one cluster of them.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
@@ -48,7 +49,7 @@ impl Estimate {
 
 /// The chance of a total gain this large if each task's gain were as likely to have been a
 /// loss: a one-sided paired permutation test.
-pub fn chance_of_gain(gains: &[f64]) -> f64 {
+pub fn permutation_p_value(gains: &[f64]) -> f64 {
     // Up to this many gains are counted out exactly, each rounded to one of `LEVELS` sizes.
     const EXACT: usize = 200;
     const LEVELS: f64 = 120.0;
@@ -72,7 +73,35 @@ pub fn chance_of_gain(gains: &[f64]) -> f64 {
     chance.iter().sum()
 }
 
-/// The fewest tasks on which [`chance_of_gain`] can fall to `risk`.
+/// Takes a gain for each pair of rollouts.
+///
+/// The chance of gains like these if none has an expected value above 0, and none can fall below
+/// `-worst`: Gaffke's test for a bounded mean. It weighs the gains at random, together with one
+/// unseen loss of `worst`, and asks how often the losses come out ahead.
+pub fn bounded_p_value(gains: &[f64], worst: f64) -> f64 {
+    // Up to this many pairs of a gain and a loss are counted out exactly.
+    const EXACT: usize = 4_000_000;
+
+    let wins: Vec<f64> = gains.iter().copied().filter(|gain| *gain > 1e-9).collect();
+    let losses = gains.iter().map(|gain| -gain).chain([worst]).filter(|loss| *loss > 1e-9);
+    let losses: Vec<f64> = losses.collect();
+    if wins.len() * losses.len() > EXACT {
+        let spread = wins.iter().chain(&losses).map(|size| size * size).sum::<f64>().sqrt();
+        return Normal::standard().sf((gains.iter().sum::<f64>() - worst) / spread);
+    }
+    // The weights are exponential, so the two sums are clocks that race through their terms.
+    // behind[k]: the chance that the wins are the shorter, with the first k of the losses to run.
+    let mut behind = vec![1.0; losses.len() + 1];
+    for win in wins {
+        behind[0] = 0.0;
+        for (k, loss) in losses.iter().enumerate() {
+            behind[k + 1] = (loss * behind[k + 1] + win * behind[k]) / (win + loss);
+        }
+    }
+    behind[losses.len()]
+}
+
+/// The fewest tasks on which [`permutation_p_value`] can fall to `risk`.
 pub fn fewest_tasks(risk: f64) -> usize {
     (-risk.log2()).ceil() as usize
 }
@@ -98,18 +127,55 @@ mod tests {
 
     #[test]
     fn the_test_counts_sign_patterns() {
-        assert_eq!(chance_of_gain(&[0.2, 1.0, 0.5, 0.1, 0.0]), 1.0 / 16.0);
-        assert_eq!(chance_of_gain(&[1.0, 1.0, 1.0, -1.0]), 5.0 / 16.0);
-        assert_eq!(chance_of_gain(&[1.0, 1.0, 1.0, -0.1]), 2.0 / 16.0);
-        assert_eq!(chance_of_gain(&[0.0; 9]), 1.0);
+        assert_eq!(permutation_p_value(&[0.2, 1.0, 0.5, 0.1, 0.0]), 1.0 / 16.0);
+        assert_eq!(permutation_p_value(&[1.0, 1.0, 1.0, -1.0]), 5.0 / 16.0);
+        assert_eq!(permutation_p_value(&[1.0, 1.0, 1.0, -0.1]), 2.0 / 16.0);
+        assert_eq!(permutation_p_value(&[0.0; 9]), 1.0);
         assert_eq!(fewest_tasks(0.07), 4);
+    }
+
+    #[test]
+    fn on_passes_and_failures_the_bounded_test_is_the_sign_test() {
+        for (wins, losses) in [(0, 0), (4, 0), (7, 2), (3, 9), (60, 41)] {
+            let gains = [vec![1.0; wins], vec![-1.0; losses], vec![0.0; 5]].concat();
+            assert!((bounded_p_value(&gains, 1.0) - permutation_p_value(&gains)).abs() < 1e-9);
+        }
+        let many = [vec![1.0; 2200], vec![-1.0; 2100]].concat();
+        assert!((bounded_p_value(&many, 1.0) - permutation_p_value(&many)).abs() < 0.001);
+    }
+
+    /// Counts out every result of 12 pairs, each a win, a small loss or a total loss, with a mean of 0.
+    #[test]
+    fn the_bounded_test_keeps_its_risk_when_large_losses_are_rare() {
+        let factorial = |n: usize| (1..=n).map(|k| k as f64).product::<f64>();
+        for win in [0.02, 0.1, 0.3, 0.7, 1.0] {
+            for (slip, slips) in [(0.05, 0.0), (0.01, 0.3), (0.05, 0.2), (0.1, 0.1)] {
+                let falls: f64 = (win * (1.0 - slips) - slip * slips) / (1.0 + win);
+                let mut passed = 0.0;
+                for (a, b) in (0..=12).flat_map(|a| (0..=12 - a).map(move |b| (a, b))) {
+                    let kinds = [
+                        (win, 1.0 - slips - falls, a),
+                        (-slip, slips, b),
+                        (-1.0, falls, 12 - a - b),
+                    ];
+                    let gains: Vec<f64> = kinds.iter().flat_map(|it| vec![it.0; it.2]).collect();
+                    let chance = kinds
+                        .map(|(_, p, n)| p.powi(n as i32) / factorial(n))
+                        .iter()
+                        .product::<f64>();
+                    passed +=
+                        f64::from(bounded_p_value(&gains, 1.0) <= 0.1) * chance * factorial(12);
+                }
+                assert!(passed <= 0.1, "{passed} with wins of {win} and slips of {slip}");
+            }
+        }
     }
 
     #[test]
     fn many_tasks_give_about_the_exact_chance() {
         // 165 or more heads in 300 tosses: 0.0470.
         let gains = [vec![1.0; 165], vec![-1.0; 135]].concat();
-        assert!((chance_of_gain(&gains) - 0.047).abs() < 0.001);
+        assert!((permutation_p_value(&gains) - 0.047).abs() < 0.001);
     }
 
     #[test]

@@ -12,6 +12,11 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{} [... {} bytes cut ...] {}", &text[..head], tail - head, &text[tail..]).into()
 }
 
+/// The hunks of a unified diff.
+pub fn diff(old: &str, new: &str) -> String {
+    similar::TextDiff::from_lines(old, new).unified_diff().to_string()
+}
+
 /// `text` on one line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
     let mut chars =

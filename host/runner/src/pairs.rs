@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Ending, Skill, Task, stats::mean};
+use skillwhet_core::{Skill, Task, stats::mean};
 
 use crate::{Job, Outcome, Runner, Stop, Tally};
 
@@ -48,70 +48,33 @@ impl Pairing {
         Tally::of(self.0.iter().flat_map(|pair| [&pair.outcomes.before, &pair.outcomes.after]))
     }
 
-    /// One value for each task or cluster: repeats are averaged within a task, then tasks within
-    /// a cluster. Pairs for which `value` has none are left out.
-    pub fn by_unit(&self, value: impl Fn(&Pair) -> Option<Sides<f64>>) -> Vec<Sides<f64>> {
+    /// The pairs by unit and task. A unit is a cluster, or a task that is in none.
+    pub fn units(&self) -> Vec<Vec<Vec<&Pair>>> {
         let mut units: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
         for pair in &self.0 {
             let task = (pair.task.split, &pair.task.id);
             let unit = pair.task.cluster.as_ref().ok_or(task);
-            if let Some(value) = value(pair) {
-                units.entry(unit).or_default().entry(task).or_default().push(value);
-            }
+            units.entry(unit).or_default().entry(task).or_default().push(pair);
         }
-        let unit_mean = |tasks: BTreeMap<_, Vec<_>>| {
-            Sides::mean(&tasks.values().map(|repeats| Sides::mean(repeats)).collect::<Vec<_>>())
-        };
-        units.into_values().map(unit_mean).collect()
+        units.into_values().map(|tasks| tasks.into_values().collect()).collect()
+    }
+
+    /// One value for each unit: repeats are averaged within a task, then tasks within a cluster.
+    /// Pairs for which `value` has none are left out.
+    pub fn by_unit(&self, value: impl Fn(&Pair) -> Option<Sides<f64>>) -> Vec<Sides<f64>> {
+        let mean = |all: Vec<Sides<f64>>| (!all.is_empty()).then(|| Sides::mean(&all));
+        let of_task = |pairs: Vec<&Pair>| mean(pairs.into_iter().filter_map(&value).collect());
+        let of_unit = |tasks: Vec<_>| mean(tasks.into_iter().filter_map(of_task).collect());
+        self.units().into_iter().filter_map(of_unit).collect()
     }
 }
 
-/// Added to a repeat's number for the second try of its pair.
-const SECOND_TRY: u32 = 1 << 30;
-
 impl Runner {
     /// Rolls out each (task, repeat) under both skills.
-    ///
-    /// A slow spell on the server can catch one side of a pair alone and pass for a difference
-    /// between the skills, so such a pair is run again at the end and its second result stands.
-    /// If the budget has no room for that, both sides get the timeout.
     pub async fn pair(
         &self,
         skills: &Sides<Skill>,
         draws: Vec<(Arc<Task>, u32)>,
-    ) -> Result<Vec<Pair>, Stop> {
-        let timed_out =
-            |outcome: &Outcome| outcome.scored().is_some_and(|s| s.ending == Ending::TimedOut);
-        let mut pairs = self.pair_once(skills, &draws).await?;
-        let mut lopsided: Vec<_> = (pairs.iter_mut().zip(draws))
-            .filter(|(pair, _)| timed_out(&pair.outcomes.before) != timed_out(&pair.outcomes.after))
-            .collect();
-        let again: Vec<_> = lopsided
-            .iter()
-            .map(|(_, (task, repeat))| (task.clone(), repeat + SECOND_TRY))
-            .collect();
-        match self.pair_once(skills, &again).await {
-            Ok(seconds) => {
-                lopsided.iter_mut().zip(seconds).for_each(|((pair, _), second)| **pair = second)
-            }
-            Err(Stop::Spent(_)) => {
-                for (Pair { outcomes: Sides { before, after }, .. }, _) in lopsided {
-                    if timed_out(before) {
-                        *after = before.clone()
-                    } else {
-                        *before = after.clone()
-                    }
-                }
-            }
-            Err(stop) => return Err(stop),
-        }
-        Ok(pairs)
-    }
-
-    async fn pair_once(
-        &self,
-        skills: &Sides<Skill>,
-        draws: &[(Arc<Task>, u32)],
     ) -> Result<Vec<Pair>, Stop> {
         // The sides take turns to go first.
         let swapped = |index: usize| index % 2 == 1;

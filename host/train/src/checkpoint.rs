@@ -12,13 +12,12 @@ use skillwhet_runner::{Pairing, Sides, Stop};
 use crate::{
     Comparison, TooFewTasks, Training,
     comparison::Draws,
-    evidence::Evidence,
     gate,
     history::{
         Closing, EditId, Event, Finish, Gate, History, Nomination, Reason, Ruling, Standing, Terms,
         Verdict,
     },
-    screen,
+    screen::Screen,
 };
 
 impl Training {
@@ -41,9 +40,10 @@ impl Training {
     pub(crate) fn nominate(
         &self,
         history: &mut History,
+        screen: &Screen,
         closing: Option<Reason>,
     ) -> Result<(), Stop> {
-        let (edits, mut events) = screen::candidate(&Evidence::weigh(history, &self.suite.train));
+        let (edits, mut events) = screen.candidate(history, closing.is_some());
         let skill = history.with_edits(&edits);
         self.runner.journal().record_tree(skill.files())?;
         events.push(Event::Nominated(Nomination {
@@ -53,7 +53,7 @@ impl Training {
             closing: closing.map(|reason| Closing {
                 reason,
                 caps: self.runner.caps(),
-                editor: self.editor.identity(),
+                editor: self.proposer.identity(),
             }),
         }));
         self.record(history, events, |_| Vec::new())
@@ -108,41 +108,48 @@ impl Training {
     }
 
     pub(crate) async fn finish(&self, history: &mut History, reason: Reason) -> Result<(), Stop> {
-        let skills = Sides {
-            before: history.seed.clone(),
-            after: history.incumbent(self.runner.journal())?,
-        };
+        let journal = self.runner.journal();
+        let (best, draft) = (history.incumbent(journal)?, history.draft(journal)?);
+        let against_seed =
+            |after: &Skill| Sides { before: history.seed.clone(), after: after.clone() };
         // Keyed to the best skill, so that an extension which accepts nothing buys no second test.
         let turn = history.last_accepted().map_or(0, |gate| gate.number);
-        let bought = history.test.as_ref().map_or(0, |test| 2 * test.by_task.len());
-        let is_wanted = reason != Reason::Budget || !history.steps.is_empty();
-        let rollouts =
-            if is_wanted && !self.settings.draft_only { bought + self.left(history) } else { 0 };
-        let test = self.test(&skills, rollouts, turn).await?.or(history.test.clone());
+        let bought = history.test.as_ref().map_or(0, |test| test.by_task.len());
+        let is_wanted =
+            !self.settings.draft_only && (reason != Reason::Budget || !history.steps.is_empty());
+        let left = if is_wanted { self.left(history) } else { 0 };
+        // The seed skill's rollouts serve both tests.
+        let tests_draft = draft != best && history.last_accepted().is_none();
+        let tasks =
+            if tests_draft { bought.min(left).max((bought + left) / 2) } else { bought + left / 2 };
+        let test = self.test(&against_seed(&best), tasks, turn).await?.or(history.test.clone());
+        let draft_test =
+            self.test(&against_seed(&draft), if tests_draft { tasks } else { 0 }, turn).await?;
 
         let last = history.gates.last().map(|gate| &gate.ruling);
         let val_differs =
             last.is_some_and(|ruling| ruling.unfamiliar_failures * 4 >= ruling.val.tasks.max(1));
         let reason =
             if reason == Reason::NothingLeft && val_differs { Reason::ValDiffers } else { reason };
-        self.record(history, vec![Event::Finished(Finish { reason, test })], |_| Vec::new())
+        self.record(history, vec![Event::Finished(Finish { reason, test, draft_test })], |_| {
+            Vec::new()
+        })
     }
 
-    /// Compares the seed skill with the best on the test split, which has selected nothing.
+    /// Compares two skills on at most this many tasks of the test split, which has selected nothing.
     async fn test(
         &self,
         skills: &Sides<Skill>,
-        rollouts: usize,
+        tasks: usize,
         turn: usize,
     ) -> Result<Option<Comparison>, Stop> {
         let draws =
             Draws::new(self.suite.test.iter().map(|task| &**task), self.runner.seed(), turn);
-        let pairing =
-            match self.runner.pair(skills, draws.get(0..draws.units().min(rollouts / 2))).await {
-                Ok(pairs) if !pairs.is_empty() => Pairing(pairs),
-                Ok(_) | Err(Stop::Spent(_)) => return Ok(None),
-                Err(stop) => return Err(stop),
-            };
+        let pairing = match self.runner.pair(skills, draws.get(0..draws.units().min(tasks))).await {
+            Ok(pairs) if !pairs.is_empty() => Pairing(pairs),
+            Ok(_) | Err(Stop::Spent(_)) => return Ok(None),
+            Err(stop) => return Err(stop),
+        };
         let tally = pairing.tally();
         if tally.is_enough() {
             Ok(Some(self.scale().compare(&pairing)))

@@ -1,10 +1,12 @@
 //! Two skills on the same tasks: the figures that the gate, the test, `compare` and `ablate` share.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Digest, Metric, Score, Share, Task, stats::Estimate};
-use skillwhet_runner::{Outcome, Pair, Pairing, Sides, Stop, Tally, Triggering, units};
+use skillwhet_core::{Digest, Metric, Score, Share, Skill, Split, Task, stats::Estimate};
+use skillwhet_runner::{Outcome, Pair, Pairing, Runner, Sides, Stop, Tally, Triggering, units};
+
+use crate::gate::rule::{ScoredPair, Scores, least_gain};
 
 /// The repeats of one turn. The first half are passes over the tasks; the rest are for checks.
 pub const REPEATS_PER_TURN: u32 = 2000;
@@ -35,9 +37,24 @@ pub struct Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskPair {
     pub task: String,
+    /// Older runs did not store it.
+    #[serde(default)]
+    pub split: Option<Split>,
     /// `None` where there is no score.
     pub scores: Sides<Option<f64>>,
     pub rollouts: Sides<Option<Digest>>,
+}
+
+impl Comparison {
+    /// The tasks whose score fell, over all their repeats.
+    pub fn worse(&self) -> Vec<&str> {
+        let mut gains: BTreeMap<&str, f64> = BTreeMap::new();
+        for TaskPair { task, scores, .. } in &self.by_task {
+            let gain = scores.after.zip(scores.before).map(|(after, before)| after - before);
+            *gains.entry(task).or_default() += gain.unwrap_or(0.0);
+        }
+        gains.into_iter().filter(|(_, gain)| *gain < -1e-9).map(|(task, _)| task).collect()
+    }
 }
 
 impl Scale {
@@ -49,42 +66,59 @@ impl Scale {
         Some(self.of(&outcome.scored()?.score))
     }
 
-    /// A pair's gain, with a missing score counted against `after`.
-    pub fn least_gain(self, outcomes: &Sides<Outcome>) -> Sides<f64> {
-        let Sides { before, after } = outcomes.map(|outcome| self.value(outcome));
-        Sides { before: before.unwrap_or(1.0), after: after.unwrap_or(0.0) }
+    pub fn pair(self, pair: &Pair) -> ScoredPair {
+        pair.outcomes.map(|outcome| self.value(outcome))
     }
 
-    /// The least gain on each task, unless too many scores are missing for a verdict.
-    pub fn least_gains(self, pairing: &Pairing) -> Result<Vec<f64>, Stop> {
+    pub fn scores(self, pairing: &Pairing) -> Scores {
+        let unit =
+            |tasks: Vec<Vec<&Pair>>| tasks.concat().into_iter().map(|it| self.pair(it)).collect();
+        Scores(pairing.units().into_iter().map(unit).collect())
+    }
+
+    /// The scores, unless too many are missing for a verdict.
+    pub fn enough_scores(self, pairing: &Pairing) -> Result<Scores, Stop> {
         let tally = pairing.tally();
-        if !tally.is_enough() {
-            return Err(tally.blocked());
-        }
-        Ok(pairing
-            .by_unit(|pair| Some(self.least_gain(&pair.outcomes)))
-            .iter()
-            .map(Sides::gain)
-            .collect())
+        if tally.is_enough() { Ok(self.scores(pairing)) } else { Err(tally.blocked()) }
+    }
+
+    /// Runs each task that lost in `first` twice more, on the two repeats after `repeat`.
+    pub async fn retry_losses(
+        self,
+        runner: &Runner,
+        skills: &Sides<Skill>,
+        first: &Pairing,
+        repeat: u32,
+    ) -> Result<Pairing, Stop> {
+        let gain =
+            |pairs: &[&Pair]| pairs.iter().filter_map(|it| least_gain(self.pair(it))).sum::<f64>();
+        let lost = first.units().into_iter().flatten().filter(|pairs| gain(pairs) < 0.0);
+        let draws =
+            lost.flat_map(|pairs| [1, 2].map(|more| (pairs[0].task.clone(), repeat + more)));
+        runner.pair(skills, draws.collect()).await.map(Pairing)
     }
 
     /// Sums up the pairs in which both sides have a score.
     pub fn compare(self, pairing: &Pairing) -> Comparison {
         let by_unit = |scale: Scale| {
             pairing.by_unit(|pair| {
-                let Sides { before, after } = pair.outcomes.map(|outcome| scale.value(outcome));
+                let Sides { before, after } = scale.pair(pair);
                 Some(Sides { before: before?, after: after? })
             })
         };
         let scores = by_unit(self);
         let task_pair = |pair: &Pair| TaskPair {
             task: pair.task.id.clone(),
-            scores: pair.outcomes.map(|outcome| self.value(outcome)),
+            split: Some(pair.task.split),
+            scores: self.pair(pair),
             rollouts: pair.outcomes.map(|outcome| Some(outcome.scored()?.rollout)),
         };
         let triggering = |side: fn(&Pair) -> &Outcome| {
             Triggering::of(pairing.0.iter().map(|pair| (&*pair.task, side(pair))))
         };
+        let by_task: Vec<TaskPair> = pairing.0.iter().map(task_pair).collect();
+        // A skill that meets itself has the same rollouts on both sides.
+        let is_one_skill = by_task.iter().all(|pair| pair.rollouts.before == pair.rollouts.after);
         Comparison {
             metric: self.metric,
             tasks: scores.len(),
@@ -95,8 +129,12 @@ impl Scale {
                 before: triggering(|pair| &pair.outcomes.before),
                 after: triggering(|pair| &pair.outcomes.after),
             },
-            rollouts: pairing.tally(),
-            by_task: pairing.0.iter().map(task_pair).collect(),
+            rollouts: if is_one_skill {
+                Tally::of(pairing.0.iter().map(|it| &it.outcomes.after))
+            } else {
+                pairing.tally()
+            },
+            by_task,
         }
     }
 }

@@ -5,74 +5,64 @@ use skillwhet_runner::{Caps, Job, Outcome, Stop, Tally};
 
 use crate::{
     Budget, Training,
-    editor::choose_receipts,
+    editor::Failures,
     ending::is_fruitless,
-    evidence::{Evidence, NEW},
-    history::{AppliedEdit, EditId, Event, History, Observation},
-    plan::{self, Trial},
+    history::{Event, History, Observation},
+    screen::{Screen, Trial},
 };
 
-pub struct Round<'a> {
-    training: &'a Training,
-    evidence: &'a Evidence<'a>,
-    budget: Budget,
-    /// The calls that editing may still use.
-    pub left: usize,
-}
+/// The editor waits while this many edits are on trial, since each makes the others harder to judge.
+const MOST_ON_TRIAL: usize = 10;
+/// The fewest rounds in which a new edit can be judged.
+const ROUNDS_TO_TRY: f64 = 2.5;
 
-impl<'a> Round<'a> {
-    pub fn new(training: &'a Training, evidence: &'a Evidence) -> Self {
-        let left = training.left(evidence.history);
-        let budget = training.budget(evidence.history, left);
-        Self { training, evidence, budget, left: budget.for_editing(left) }
-    }
-
-    pub fn trials(&self, with_editor: bool) -> Vec<Trial> {
-        let (Training { suite, runner, .. }, history) = (self.training, self.evidence.history);
-        let ids: Vec<&str> = suite.train.iter().map(|task| task.id.as_str()).collect();
-        // Until a call has been priced or timed, a cap on cost or time says nothing of the budget.
-        let Caps { cost, time, .. } = runner.caps();
-        let is_blind = history.spend.calls() == 0 && (cost.is_some() || time.is_some());
-        let width =
-            if is_blind { Budget::NARROWEST_ROUND } else { self.budget.round(runner.jobs()) };
-        let width = width
-            .min(self.training.left_in_epochs(history).div_ceil(2))
-            .min(self.left.saturating_sub(with_editor.into()));
-        plan::trials(self.evidence, &ids, width, runner.seed())
-    }
-
-    /// What to show the editor, if it is to be asked in this round.
-    pub fn receipts(&self) -> Option<Vec<usize>> {
-        let Self { training, evidence, budget, left } = *self;
-        let (history, settings) = (evidence.history, &training.settings.editor);
-        let width = budget.round(training.runner.jobs());
-        let undecided = |edit: &EditId| {
-            history.is_on_trial_within(*edit, NEW - 1) && evidence.helps(*edit) < 0.7
-        };
-        let has_room = match settings.limits.max_edits {
-            1 => {
-                !history.edits.iter().any(AppliedEdit::is_on_trial) || self.trials(true).is_empty()
-            }
-            _ => history.live_edits().filter(undecided).count() < width,
-        };
-        // An edit is of no use without the rollouts to try it.
-        let in_time =
-            left > (3 * width / 2).min(budget.total / 8) && training.left_in_epochs(history) > 0;
-        let ask = has_room
-            && in_time
-            && (history.spend.editor_calls as usize) < budget.editor
-            && !is_fruitless(history);
-        ask.then(|| choose_receipts(evidence, settings)).filter(|receipts| !receipts.is_empty())
-    }
+pub struct Round {
+    pub trials: Vec<Trial>,
+    /// What to show the editor, if it is to be asked.
+    pub receipts: Option<Vec<usize>>,
+    /// Whether there is work that the budget has no room for.
+    pub is_short_of_calls: bool,
 }
 
 impl Training {
+    pub(crate) fn plan_round(&self, history: &History, screen: &Screen) -> Round {
+        let (Self { runner, settings, .. }, left) = (self, self.left(history));
+        let budget = self.budget(history, left);
+        let (left, width) = (budget.for_editing(left), budget.round(runner.jobs()));
+        let failures = Failures::new(screen, history);
+        let most_edits = settings.editor.limits.max_edits as usize;
+        let receipts = failures.choose(settings.editor.receipts, most_edits);
+
+        // An edit is of no use without the rollouts to try it, nor a receipt without the edit.
+        let may_ask_in = |rounds: f64| {
+            left as f64 > (rounds + ROUNDS_TO_TRY) * (width as f64).min(budget.total as f64 / 12.0)
+                && self.left_in_epochs(history) > 0
+                && (history.spend.editor_calls as usize) < budget.editor
+                && !is_fruitless(history)
+        };
+        let (wanted, is_wanted) = (failures.wanted(), f32::from(may_ask_in(1.0)));
+
+        // Until a call has been priced or timed, a cap on cost or time says nothing of the budget.
+        let Caps { cost, time, .. } = runner.caps();
+        let is_blind = history.spend.calls() == 0 && (cost.is_some() || time.is_some());
+        let most = if is_blind { Budget::NARROWEST_ROUND } else { width };
+        let most = most.min(self.left_in_epochs(history).div_ceil(2)).min(left);
+        let mut trials = screen.plan(history, most, runner.seed(), |task| is_wanted * wanted(task));
+
+        let on_trial = history.edits.iter().filter(|edit| edit.is_on_trial()).count();
+        let has_room = on_trial < if most_edits == 1 { 1 } else { MOST_ON_TRIAL };
+        let asks = may_ask_in(0.0) && !receipts.is_empty() && (has_room || trials.is_empty());
+        trials.truncate(left.saturating_sub(asks.into()));
+        let is_short_of_calls = left == 0 || !receipts.is_empty();
+        Round { trials, receipts: asks.then_some(receipts), is_short_of_calls }
+    }
+
     pub(crate) async fn roll_out(
         &self,
         history: &History,
         trials: Vec<Trial>,
     ) -> Result<Vec<Event>, Stop> {
-        let task = |trial: &Trial| &self.suite.train[trial.task];
+        let task = |trial: &Trial| &self.suite.train[trial.task.index()];
         let job = |trial: &Trial| Job {
             skill: history.with_edits(&trial.edits),
             task: (**task(trial)).clone(),

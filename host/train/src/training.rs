@@ -5,7 +5,6 @@ use std::sync::Arc;
 use futures::future::{OptionFuture, join};
 use skillwhet_core::{
     Suite,
-    model::Model,
     plugin::{Linter, Validator},
     storage::Checkpoints,
     text::one_line,
@@ -13,12 +12,11 @@ use skillwhet_core::{
 use skillwhet_runner::{Runner, Stop};
 
 use crate::{
-    Scale, Settings,
+    Proposer, Scale, Settings,
     editor::Editor,
-    evidence::Evidence,
     history::{Entry, Event, History, Reason},
     round::Round,
-    screen,
+    screen::Screen,
 };
 
 /// Follows a run as it goes.
@@ -33,7 +31,7 @@ pub struct Training {
     pub suite: Suite,
     pub settings: Settings,
     pub runner: Runner,
-    pub editor: Arc<dyn Model>,
+    pub proposer: Arc<dyn Proposer>,
     pub linter: Arc<dyn Linter>,
     pub validator: Arc<dyn Validator>,
     pub checkpoints: Arc<dyn Checkpoints>,
@@ -46,11 +44,13 @@ impl Training {
         self.start(history)?;
         self.try_candidate(history).await?;
         let mut closed = self.closed(history);
-        let editor = Editor::new(self);
+        let (editor, mut screen) =
+            (Editor::new(self), Screen::new(&self.suite.train, self.runner.seed()));
         while closed.is_none() {
-            closed = self.round(history, &editor).await?;
+            screen.update(history);
+            closed = self.round(history, &mut screen, &editor).await?;
             if closed.is_some() || self.checkpoint_is_due(history) {
-                self.nominate(history, closed)?;
+                self.nominate(history, &screen, closed)?;
                 self.try_candidate(history).await?;
             }
         }
@@ -64,20 +64,19 @@ impl Training {
     async fn round(
         &self,
         history: &mut History,
+        screen: &mut Screen,
         editor: &Editor<'_>,
     ) -> Result<Option<Reason>, Stop> {
         if let Some(reason) = self.limit_reached(history) {
             return Ok(Some(reason));
         }
-        let evidence = Evidence::weigh(history, &self.suite.train);
-        let round = Round::new(self, &evidence);
-        let receipts = round.receipts();
-        let trials = round.trials(receipts.is_some());
+        let Round { trials, receipts, is_short_of_calls } = self.plan_round(history, screen);
         if trials.is_empty() && receipts.is_none() {
-            return Ok(Some(self.why_idle(&evidence, round.left)));
+            return Ok(Some(self.why_idle(history, is_short_of_calls)));
         }
         // The editor works on what is known so far while the next rollouts are out.
-        let step = OptionFuture::from(receipts.map(|shown| editor.step(&evidence, shown)));
+        let step =
+            OptionFuture::from(receipts.map(|shown| editor.step(history, &screen.table, shown)));
         let (step, observed) = join(step, self.roll_out(history, trials)).await;
         let events = match (observed, step.transpose()) {
             (Ok(observed), Ok(step)) => {
@@ -87,7 +86,8 @@ impl Training {
             (Err(stop), _) | (_, Err(stop)) => return Err(stop),
         };
         self.record(history, events, |history| {
-            screen::settle(&Evidence::weigh(history, &self.suite.train))
+            screen.update(history);
+            screen.settle(history)
         })?;
         Ok(None)
     }
@@ -113,6 +113,7 @@ impl Training {
     ) -> Result<(), Stop> {
         history.spend = self.runner.spend();
         events.iter().for_each(|event| history.apply(event.clone()));
+        history.note_progress();
         for event in following(history) {
             history.apply(event.clone());
             events.push(event);

@@ -105,7 +105,6 @@ async fn validators_refuse_memorising_bloat_and_a_gutted_description() {
             task: suite.train[0].clone(),
             prompt: suite.train[0].prompt.clone(),
             reply: "381".into(),
-            failed_tool_calls: vec![],
             failed_checks: vec![],
             skill_loaded: None,
         };

@@ -23,7 +23,7 @@ fn it_finds_the_lines_that_matter_and_writes_the_skill_without_the_rest() {
         4
     );
     assert!(
-        server.calls().len() <= 5 * 80 + 4 * 12,
+        server.calls().len() <= 5 * 80 + 2 * 92,
         "a pass for each of 25 lines would be 2,000 calls"
     );
 
@@ -38,14 +38,14 @@ fn it_finds_the_lines_that_matter_and_writes_the_skill_without_the_rest() {
 }
 
 #[test]
-fn a_cut_that_loses_is_not_exported() {
+fn a_cut_that_loses_is_called_worse_and_is_not_exported() {
     let server = Server::start(world::answer);
     let project = world::project().served_by(&server);
-    project.write("parcels/SKILL.md", skill(4));
+    project.write("parcels/SKILL.md", skill(4).replace("- Keep each label short.\n", ""));
     // Train has only red parcels, so the other rules look idle.
     project
         .write_tasks("suite/train.jsonl", (0..16).map(|number| world::task("train", 4 * number)));
-    project.run(&format!("{ABLATE} --shorten")).exits(0).says("does not show a loss of under 0.05");
+    project.run(&format!("{ABLATE} --shorten")).exits(0).says("It is worse on tasks val-");
     project.run("export run --out out.md").exits(0);
-    assert_eq!(project.read("out.md"), skill(4));
+    assert_eq!(project.read("out.md"), project.read("parcels/SKILL.md"));
 }

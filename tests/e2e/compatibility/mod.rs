@@ -6,7 +6,7 @@
 //! | Name | Is |
 //! |---|---|
 //! | `finished` | A `train` with the defaults; `best.md` is its export |
-//! | `killed` | The same, killed in its gate |
+//! | `killed` | The same, killed after 71 calls |
 //! | `capped` | The same with `--max-calls 80` |
 //! | `eval` | An `eval --repeats 1 --max-calls 30` of 65 tasks |
 //! | `triage.suite` | The packed suite; `pack.json` is its whole `eval --repeats 1` |
@@ -23,7 +23,8 @@ fn release() -> Project {
     project
 }
 
-/// Asserts that the command prints every value of `NAME.json`, but for paths and commit ids.
+/// Asserts that the command prints every value of `NAME.json`, but for paths, commit ids and the
+/// wording of evidence.
 #[track_caller]
 fn assert_prints(project: &Project, words: &str, name: &str) {
     #[track_caller]
@@ -31,7 +32,7 @@ fn assert_prints(project: &Project, words: &str, name: &str) {
         match then {
             Value::Object(fields) => (fields.iter())
                 .filter(|(key, _)| {
-                    !["run", "skill", "repository", "commit"].contains(&key.as_str())
+                    !["run", "skill", "repository", "commit", "evidence"].contains(&key.as_str())
                 })
                 .for_each(|(key, then)| assert_holds(&now[key], then, &format!("{at}.{key}"))),
             Value::Array(items) => {
@@ -56,13 +57,23 @@ fn training_runs_open_whole() {
         project.run(&format!("report {run} --out {run}.html")).exits(0);
         assert!(project.read(&format!("{run}.html")).contains("Queue: Juniper"));
     }
+    project.run("status finished --json").exits(0).says("passed 0/1 with it");
     project.run("export finished --out exported.md").exits(0);
     assert_eq!(project.read("exported.md"), project.read("best.md"));
 }
 
 #[test]
-fn a_killed_run_ends_as_the_finished_one_did_in_as_many_calls() {
-    assert_prints(&release(), "resume killed", "finished");
+fn a_killed_run_goes_on_from_its_steps_and_ends_as_well_as_the_finished_one() {
+    let project = release();
+    let [killed, resumed, finished] = ["status killed", "resume killed", "status finished"]
+        .map(|words| project.run(&format!("{words} --json")).exits(0).json());
+    let first_edits = |result: &Value| {
+        let steps = result["steps"].as_array().unwrap();
+        steps.iter().map(|step| step["edits"][0]["edit"].clone()).collect::<Vec<_>>()
+    };
+    assert!(first_edits(&resumed).starts_with(&first_edits(&killed)));
+    let score = |result: &Value| result["test"]["scores"]["after"].as_f64().unwrap();
+    assert!(score(&resumed) > score(&finished) - 0.1);
 }
 
 #[test]

@@ -35,18 +35,17 @@ fn a_draft_only_run_uses_no_held_out_task_and_proves_nothing() {
 }
 
 #[test]
-fn a_burst_of_timeouts_on_one_side_is_no_gain() {
+fn a_slow_spell_on_the_server_catches_both_sides_and_is_no_gain() {
     let burst = AtomicUsize::new(0);
     let (project, _) = serve(move |call| {
-        let incumbent_on_val = call.user().contains("val-") && call.system() == world::SKILL;
-        if incumbent_on_val && burst.fetch_add(1, SeqCst) < 8 {
+        if call.user().contains("val-") && burst.fetch_add(1, SeqCst) < 8 {
             sleep(Duration::from_secs(60));
         }
         world::answer(call)
     });
     rewrite(&project, "val", 12, json!({"scoring": {"mode": "checklist", "forbidden": ["OMEGA"]}}));
-    let result = train(&project, "--timeout 1 --jobs 16 --json").exits(0).json();
-    assert_eq!(result["gates"][0]["verdict"], "inconclusive");
+    let result = train(&project, "--timeout 2 --jobs 8 --json").exits(0).json();
+    assert_eq!(result["gates"][0]["val"]["rollouts"]["timed_out"], 8);
     assert_eq!(result["accepted"], json!([]));
 }
 

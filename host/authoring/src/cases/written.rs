@@ -149,7 +149,6 @@ impl Reader<'_> {
             task: task.clone(),
             prompt: task.prompt.clone(),
             reply: written.reply,
-            failed_tool_calls: Vec::new(),
             skill_loaded: None,
             failed_checks: written.failed_checks.into_iter().map(failed).collect(),
         });

@@ -1,15 +1,13 @@
 //! `ablate`: what each part of a skill is worth, and a shorter skill if asked.
 
-use std::sync::Arc;
-
 use anyhow::{Result, ensure};
 use clap::value_parser;
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Metric, Split, Task, model::Spend, stats::fewest_tasks, text::count};
+use skillwhet_core::{Metric, Split, model::Spend, text::count};
 use skillwhet_runner::{Stop, units};
 use skillwhet_train::{
     Scale,
-    analysis::{Ablator, Grain},
+    analysis::{Ablator, Bar, Grain, default_risk},
 };
 
 use super::eval::Selection;
@@ -36,12 +34,15 @@ pub struct Args {
     /// The score to measure: `hard`, `soft` or `mixed`
     #[arg(long, value_parser = flags::metric, default_value = "mixed")]
     metric: Metric,
-    /// Measure on train, then try the skill without its idle parts on val; `export` writes it
+    /// Then try the skill without its idle parts on every task; `export` writes it
     #[arg(long)]
     shorten: bool,
     /// With --shorten: the loss that the shorter skill must be shown to stay under
     #[arg(long, value_name = "X", value_parser = flags::share, default_value_t = 0.05)]
     margin: f64,
+    /// With --shorten: the chance of passing a shorter skill that loses more than the margin
+    #[arg(long, value_name = "X", value_parser = flags::risk, default_value_t = default_risk())]
+    risk: f64,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -61,12 +62,20 @@ pub struct AblateJob {
     metric: Metric,
     /// The margin, if a shorter skill is wanted.
     pub shorten: Option<f64>,
+    #[serde(default = "default_risk")]
+    risk: f64,
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let Args { by, selection, passes, metric, .. } = args;
-    let job =
-        AblateJob { by, selection, passes, metric, shorten: args.shorten.then_some(args.margin) };
+    let Args { by, selection, passes, metric, risk, .. } = args;
+    let job = AblateJob {
+        by,
+        selection,
+        passes,
+        metric,
+        risk,
+        shorten: args.shorten.then_some(args.margin),
+    };
     let session =
         Session::measuring(args.inputs.read().await?, args.measure, Job::Ablate(job.clone()))?;
     carry_out(session, job, terminal).await
@@ -80,16 +89,21 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
         "the skill has no text outside its frontmatter and protected blocks to take out"
     );
     let tasks = job.selection.tasks(&session.suite)?;
-    let is_proof = |task: &Arc<Task>| job.shorten.is_some() && task.split == Split::Val;
-    let (proof, measured): (Vec<_>, Vec<_>) = tasks.iter().cloned().partition(is_proof);
-    let (passes, needed) = (job.passes as usize, fewest_tasks(0.025));
+    let passes = job.passes as usize;
+    let bar = job.shorten.map(|margin| Bar { margin, risk: job.risk, passes });
+    let needed = bar.map_or(0, Bar::fewest_tasks);
     ensure!(
-        job.shorten.is_none() || (units(&proof).len() >= needed && !measured.is_empty()),
-        "--shorten measures on train and needs at least {needed} val tasks for its verdict; add some, or drop --shorten"
+        units(&tasks).len() >= needed,
+        "--shorten needs at least {needed} tasks for its verdict; add some, raise --risk, or drop --shorten"
     );
+    // Val has no say in a cut, so that it can show what the other tasks do not.
+    let mut measured = tasks.clone();
+    if bar.is_some() && tasks.iter().any(|task| task.split != Split::Val) {
+        measured.retain(|task| task.split != Split::Val);
+    }
 
     let to_measure = units(&measured).len() * passes * Ablator::VARIANTS;
-    let to_prove = units(&proof).len() * Ablator::rollouts_to_shorten(passes);
+    let to_prove = bar.map_or(0, |bar| bar.rollouts(tasks.len()));
     let (cap, least) = (session.plan.caps.calls, to_prove + to_measure.min(4 * Ablator::VARIANTS));
     ensure!(
         cap >= least as u64,
@@ -100,10 +114,11 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
         terminal.warn("--max-calls leaves some tasks out, which widens the intervals");
     }
     let work = format!(
-        "Ablating {} of {} on {}: at most {}.",
+        "Ablating {} of {} on {}: {} {}.",
         count(parts.len(), "part"),
         session.skill.folder_name(),
         count(tasks.len(), "task"),
+        if bar.is_some() { "about" } else { "at most" },
         count(to_measure + to_prove, "rollout")
     );
     let Some(Open { run, runner, .. }) = session.open(&tasks, &work, terminal).await? else {
@@ -116,8 +131,8 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
         let allowed = runner.rollouts_left(&Spend::default()).min(u32::MAX.into()) as usize;
         let mut ablation =
             ablator.measure(parts, &measured, allowed.saturating_sub(to_prove)).await?;
-        if let Some(margin) = job.shorten {
-            ablation.shorter = ablator.shorten(&ablation.parts, &proof, margin).await?;
+        if let Some(bar) = bar {
+            ablation.shorter = ablator.shorten(&ablation.parts, &tasks, bar).await?;
         }
         Ok::<_, Stop>(ablation)
     };

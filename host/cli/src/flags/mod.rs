@@ -59,6 +59,11 @@ pub fn share(text: &str) -> Result<f64, String> {
     skillwhet_core::Share::try_from(number).map(|share| share.get())
 }
 
+pub fn risk(text: &str) -> Result<f64, &'static str> {
+    let risk = share(text).ok().filter(|risk| (1e-6..=0.5).contains(risk));
+    risk.ok_or("write a share above 0 and up to 0.5, such as 0.05")
+}
+
 pub fn metric(text: &str) -> Result<skillwhet_core::Metric, &'static str> {
     serde_json::from_value(text.to_lowercase().into()).map_err(|_| "write hard, soft or mixed")
 }

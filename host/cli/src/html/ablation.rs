@@ -86,28 +86,29 @@ fn passages(source: &Source, parts: &[Effect]) -> Result<Vec<Passage>> {
 
 /// The verdict on a shorter skill is the one that the user asked for, so it takes the headline.
 fn add_shorter(source: &Source, shorter: &Shortening, body: &mut Body) -> Result<()> {
-    let Shortening { removed, skill, no_worse, margin, comparison } = shorter;
-    let verdict = match no_worse {
-        true => (Tone::Good, "A shorter skill is no worse"),
-        false => (Tone::Plain, "A shorter skill could not be shown to be no worse"),
+    let Shortening { removed, skill, comparison, broken, .. } = shorter;
+    let verdict = match () {
+        _ if shorter.no_worse => (Tone::Good, "A shorter skill is no worse"),
+        _ if shorter.is_worse || !broken.is_empty() => (Tone::Bad, "The shorter skill is worse"),
+        _ => (Tone::Plain, "A shorter skill could not be shown to be no worse"),
     };
     let caption = format!(
-        "Mean score with the whole skill, then without {}, on {}. No worse means no sign of a loss of {margin} on these tasks; the interval shows what is not ruled out.",
+        "Mean score with the whole skill, then without {}, on {}. {}",
         count(removed.len(), "part"),
-        count(comparison.tasks, "val task")
+        count(comparison.tasks, "task"),
+        shorter.verdict(&count(broken.len(), "task"))
     );
     body.headline = Headline::of_gain(verdict, comparison.scores, comparison.gain, caption);
     body.remarks.push(
-        "The verdict is about tasks like these. The interval is wider, since it allows for a rare \
-         kind of task that val lacks."
+        "The verdict is about these tasks. A part that matters only to a task which the suite lacks would look idle too."
             .into(),
     );
     body.changes.push(Change {
         title: "The shorter skill",
-        note: "Without the parts that seemed idle on train.".into(),
+        note: "Without the parts that seemed idle.".into(),
         diff: Diff::new(&source.seed, &stored_skill(&source.run, *skill)?, &source.privacy),
     });
-    let words = ("Val tasks", "These had no say in what was cut.");
+    let words = ("Tasks", "Each was rolled out afresh under both skills.");
     let sides = Sides { before: "whole", after: "shorter" };
     body.tables.push(Table::of_pairs(source, words, sides, Split::Val, &comparison.by_task));
     Ok(())

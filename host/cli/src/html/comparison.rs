@@ -13,13 +13,13 @@ use super::{
     headline::{Headline, troubles},
     tasks::{Row, Table},
 };
-use crate::{commands::CompareJob, run::stored_skill};
+use crate::{commands::CompareJob, output::comparison::advice, run::stored_skill};
 
 const SIDES: Sides<&str> = Sides { before: "the other skill", after: "this one" };
 
 pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
     let contrast: Contrast = source.result()?;
-    let Contrast { verdict, p, tasks_needed, overall, tasks } = &contrast;
+    let Contrast { verdict, p, overall, tasks, .. } = &contrast;
     let against = match Path::new(&job.against) {
         _ if job.against == "none" => "no skill".into(),
         path if path.is_absolute() => "the other skill".into(),
@@ -36,9 +36,7 @@ pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
         if *p < 0.001 { "<" } else { "=" },
         p.max(0.001)
     );
-    let advice = tasks_needed.map(|needed| {
-        format!("A difference of this size takes about {} to prove.", count(needed, "task"))
-    });
+    let advice = advice(&contrast).map(|advice| advice[..1].to_uppercase() + &advice[1..] + ".");
     let regressed = tasks.iter().filter(|task| task.regressed).count();
     let diff = Diff::new(&stored_skill(&source.run, job.other)?, &source.seed, &source.privacy);
     let change =

@@ -68,7 +68,7 @@ impl Table {
         table
     }
 
-    /// Held-out tasks under two skills.
+    /// Tasks under two skills. They are of `split` unless a pair says otherwise.
     pub fn of_pairs(
         source: &Source,
         (title, note): (&str, &str),
@@ -77,8 +77,10 @@ impl Table {
         pairs: &[TaskPair],
     ) -> Self {
         let mut by_task: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        pairs.iter().for_each(|pair| by_task.entry(&pair.task).or_default().push(pair));
-        let row = |(index, (id, pairs)): (usize, (&String, Vec<&TaskPair>))| {
+        pairs.iter().for_each(|pair| {
+            by_task.entry((pair.split.unwrap_or(split), &pair.task)).or_default().push(pair)
+        });
+        let row = |(index, ((split, id), pairs)): (usize, ((Split, &String), Vec<&TaskPair>))| {
             let scores = Sides {
                 before: mean_if_any(pairs.iter().filter_map(|pair| pair.scores.before)),
                 after: mean_if_any(pairs.iter().filter_map(|pair| pair.scores.after)),

@@ -42,7 +42,22 @@ pub fn body(source: &Source, job: &TrainJob) -> Result<Body> {
         Some(finish) => format!("Editing ended because {}.", finish.reason),
         None => "This run has not finished. The page shows it so far.".into(),
     }];
-    remarks.extend(test.iter().flat_map(|test| troubles(&test.rollouts)));
+    let draft_test = history.finish.as_ref().and_then(|finish| finish.draft_test.as_ref());
+    remarks.extend(
+        draft_test.map(|test| format!("The unproven draft on test: {test}.").replace("->", "→")),
+    );
+    remarks.extend(draft_test.or(test).iter().flat_map(|test| troubles(&test.rollouts)));
+    let draft_table = draft_test.map(|test| {
+        let words =
+            ("Test tasks", "Held out until the end, and then tried with the unproven draft too.");
+        Table::of_pairs(
+            source,
+            words,
+            Sides { before: "before", after: "draft" },
+            Split::Test,
+            &test.by_task,
+        )
+    });
 
     let held_out = held_out_table(source, &history, test);
     Ok(Body {
@@ -52,7 +67,11 @@ pub fn body(source: &Source, job: &TrainJob) -> Result<Body> {
         remarks,
         changes: changes(source, &history)?,
         chart: progress.chart(),
-        tables: held_out.into_iter().chain([train_table(source, &history, scale)]).collect(),
+        tables: draft_table
+            .into_iter()
+            .chain(held_out)
+            .chain([train_table(source, &history, scale)])
+            .collect(),
         timeline: steps::timeline(source, &history)?,
         ..Body::default()
     })

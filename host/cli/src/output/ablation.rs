@@ -10,7 +10,10 @@ use skillwhet_core::{
     text::{count, one_line},
 };
 use skillwhet_store::RunFolder;
-use skillwhet_train::analysis::{Ablation, Effect};
+use skillwhet_train::{
+    analysis::{Ablation, Effect},
+    history::name_tasks,
+};
 
 use super::{Spent, evaluation::troubles, label, nearby, shell_word};
 use crate::{commands::AblateJob, run::Plan};
@@ -75,26 +78,17 @@ impl fmt::Display for AblationSummary {
                     .filter_map(|part| Some(parts.get(*part)?.part.line.to_string()))
                     .collect();
                 let noun = if lines.len() == 1 { "line" } else { "lines" };
-                writeln!(
-                    f,
-                    "Without {noun} {}, on val: {}.",
-                    lines.join(", "),
-                    shorter.comparison
-                )?;
+                writeln!(f, "Without {noun} {}: {}.", lines.join(", "), shorter.comparison)?;
+                writeln!(f, "{}", shorter.verdict(&name_tasks(&shorter.broken)))?;
                 if shorter.no_worse {
                     let (run, skill) = (shell_word(&self.run), shell_word(&self.skill));
-                    let most = -shorter.comparison.gain.low.min(0.0);
                     writeln!(
                         f,
-                        "It is no worse on these tasks. On others, a loss of up to {most:.2} is not ruled out."
+                        "A line that matters only to a task which the suite lacks would look idle too."
                     )?;
                     writeln!(f, "To adopt it: skillwhet export {run} --out {skill}")?;
-                } else {
-                    writeln!(
-                        f,
-                        "That does not show a loss of under {}; try more val tasks, more --passes or a wider --margin.",
-                        shorter.margin
-                    )?;
+                } else if !shorter.is_worse && shorter.broken.is_empty() {
+                    writeln!(f, "More tasks, more --passes or a wider --margin could tell.")?;
                 }
             }
             None if self.shorten => {

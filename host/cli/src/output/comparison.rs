@@ -46,6 +46,15 @@ impl CompareSummary {
     }
 }
 
+/// What it would take to settle a verdict of `inconclusive`.
+pub fn advice(contrast: &Contrast) -> Option<String> {
+    let repeats = "the tasks agree, but it takes more --repeats to rule out a rare large difference the other way";
+    let tasks = |needed| {
+        format!("a difference of this size takes about {} to prove", count(needed, "task"))
+    };
+    contrast.needs_repeats.then(|| repeats.into()).or(contrast.tasks_needed.map(tasks))
+}
+
 /// The lines that follow a comparison's figures.
 pub fn remarks(f: &mut fmt::Formatter, comparison: &Comparison) -> fmt::Result {
     if let (Some(before), Some(after)) = (comparison.triggering.before, comparison.triggering.after)
@@ -57,7 +66,7 @@ pub fn remarks(f: &mut fmt::Formatter, comparison: &Comparison) -> fmt::Result {
 
 impl fmt::Display for CompareSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Contrast { verdict, p, tasks_needed, overall, tasks } = &self.contrast;
+        let Contrast { verdict, p, overall, tasks, .. } = &self.contrast;
         writeln!(
             f,
             "{}",
@@ -79,9 +88,7 @@ impl fmt::Display for CompareSummary {
         let label = label(self.simulated);
         writeln!(f, "\nAgainst {}{label}: {overall}.", self.against)?;
         remarks(f, overall)?;
-        let advice = tasks_needed.map(|needed| {
-            format!("; a difference of this size takes about {} to prove", count(needed, "task"))
-        });
+        let advice = advice(&self.contrast).map(|advice| format!("; {advice}"));
         let p = if *p < 0.001 { "< 0.001".into() } else { format!("= {p:.3}") };
         writeln!(f, "Verdict: {verdict} (p {p}){}.", advice.unwrap_or_default())?;
         match tasks.iter().filter(|task| task.regressed).count() {

@@ -106,15 +106,14 @@ pub fn results_tsv(history: &History) -> String {
             },
         ));
     }
-    if let Some(test) = history.finish.as_ref().and_then(|finish| finish.test.as_ref()) {
-        rows.push([
-            String::new(),
-            "test".into(),
-            String::new(),
-            "the seed skill against the best".into(),
-            test.to_string(),
-        ]);
-    }
+    let tests = history
+        .finish
+        .iter()
+        .flat_map(|it| [("best", &it.test), ("unproven draft", &it.draft_test)]);
+    rows.extend(tests.filter_map(|(skill, test)| {
+        let what = format!("the seed skill against the {skill}");
+        Some([String::new(), "test".into(), String::new(), what, test.as_ref()?.to_string()])
+    }));
     rows.iter().map(|row| row.each_ref().map(|text| cell(text)).join("\t") + "\n").collect()
 }
 

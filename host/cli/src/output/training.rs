@@ -7,7 +7,9 @@ use serde::Serialize;
 use skillwhet_core::{storage::Journal, text::count};
 use skillwhet_runner::Caps;
 use skillwhet_store::RunFolder;
-use skillwhet_train::history::{Comparison, Gate, History, Reason, Verdict};
+use skillwhet_train::history::{
+    Comparison, Gate, History, Observation, Reason, Verdict, name_tasks,
+};
 
 use super::{
     Spent, label, nearby, resume_with_more, shell_word,
@@ -41,7 +43,10 @@ pub struct TrainingSummary {
     accepted: Vec<String>,
     /// From the best skill to the draft; empty if they are the same.
     unproven_diff: String,
+    /// The seed skill against the best.
     test: Option<Comparison>,
+    /// The seed skill against the unproven draft.
+    draft_test: Option<Comparison>,
     gates: Vec<Gate>,
     steps: Vec<StepRow>,
     spend: Spent,
@@ -60,8 +65,7 @@ impl TrainingSummary {
         let history = History::read(journal, run.seed()?)?;
         let unproven_diff = history.incumbent(journal)?.diff(&history.draft(journal)?);
         let seen = &history.observations;
-        let none_failed =
-            seen.iter().all(|seen| seen.score.hard && seen.score.failed_checks().next().is_none());
+        let none_failed = seen.iter().all(Observation::is_flawless);
         Ok(Self {
             all_passed: (none_failed && !seen.is_empty()).then_some(seen.len()),
             run: run.path().into(),
@@ -83,6 +87,7 @@ impl TrainingSummary {
                 .collect(),
             unproven_diff,
             test: history.finish.as_ref().and_then(|finish| finish.test.clone()),
+            draft_test: history.finish.as_ref().and_then(|finish| finish.draft_test.clone()),
             steps: history.steps.iter().map(|step| StepRow::new(&history, step)).collect(),
             gates: history.gates,
             spend: journal.spend()?.into(),
@@ -135,7 +140,7 @@ impl TrainingSummary {
             _ if self.job.settings.draft_only => "With --draft-only there is no gate.".into(),
             _ if self.state != State::Finished => "No gate has been held yet.".into(),
             _ if self.steps.is_empty() => "The editor was never asked.".into(),
-            _ if self.unproven_diff.is_empty() => "No edit helped on train.".into(),
+            _ if self.unproven_diff.is_empty() => "No edit was shown to help on train.".into(),
             _ => "No calls were left for a gate.".into(),
         };
         writeln!(f, "Nothing is accepted. {why}")
@@ -149,7 +154,7 @@ impl TrainingSummary {
             Some(test) if accepted.is_empty() => {
                 writeln!(
                     f,
-                    "Test{label}: the skill scores {:.2} on {}.",
+                    "Test{label}: the unchanged skill scores {:.2} on {}.",
                     test.scores.before,
                     count(test.tasks, "task")
                 )?;
@@ -173,7 +178,22 @@ impl TrainingSummary {
                 )?;
             }
         }
-        self.test.iter().try_for_each(|test| super::comparison::remarks(f, test))?;
+        if let Some(draft) = &self.draft_test {
+            writeln!(f, "Test of the unproven draft{label}: {draft}.")?;
+        }
+        let last_val = self.gates.last().map(|gate| ("val", &gate.ruling.val));
+        let test = self.draft_test.as_ref().or(self.test.as_ref());
+        let (whose, val) = match self.accepted.is_empty() {
+            true => ("The draft", last_val),
+            false => ("The new skill", None),
+        };
+        for (split, comparison) in val.into_iter().chain(test.map(|test| ("test", test))) {
+            let worse = comparison.worse();
+            if !worse.is_empty() {
+                writeln!(f, "{whose} scored lower on {split} {}.", name_tasks(&worse))?;
+            }
+        }
+        test.iter().try_for_each(|test| super::comparison::remarks(f, test))?;
         writeln!(f, "Spent: {}.", self.spend.spend)
     }
 }

@@ -115,7 +115,6 @@ async fn a_validator_is_handed_the_whole_proposal() {
         prompt: String::new(),
         task: train[0].clone(),
         reply: "bye".into(),
-        failed_tool_calls: Vec::new(),
         skill_loaded: None,
         failed_checks: Score::failure("greets", "No greeting.").checks,
     };

@@ -8,16 +8,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Digest, Metric, Skill, Task,
-    stats::{Estimate, chance_of_gain, mean_if_any},
+    stats::{Estimate, mean_if_any},
 };
-use skillwhet_runner::{Job, Pairing, Runner, Sides, Stop, Tally};
+use skillwhet_runner::{Job, Runner, Stop, Tally};
 
-use super::parts::{Part, without};
-use crate::{Comparison, Scale, comparison::Draws};
-
-/// The chance of passing a shorter skill that loses the margin on every task. A loss on a few
-/// tasks alone can escape more often, which is why the interval is always shown.
-const RISK: f64 = 0.05;
+use super::{
+    Shortening,
+    parts::{Part, without},
+};
+use crate::{Scale, comparison::Draws};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ablation {
@@ -35,19 +34,6 @@ pub struct Effect {
     #[serde(flatten)]
     pub part: Part,
     pub effect: Estimate,
-}
-
-/// The skill without the parts that seemed idle, against the whole skill, on other tasks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shortening {
-    /// Indices of parts.
-    pub removed: Vec<usize>,
-    /// The journal's tree for the shorter skill.
-    pub skill: Digest,
-    /// Whether it passed the gate's test with the margin added to its scores.
-    pub no_worse: bool,
-    pub margin: f64,
-    pub comparison: Comparison,
 }
 
 pub struct Ablator<'a> {
@@ -120,54 +106,5 @@ impl Ablator<'_> {
         };
         let parts = parts.into_iter().enumerate().map(effect).collect();
         Ok(Ablation { metric: self.scale.metric, tasks: measured, rollouts, parts, shorter: None })
-    }
-
-    /// The most rollouts that `shorten` takes for each task.
-    pub fn rollouts_to_shorten(passes: usize) -> usize {
-        2 * 2 * passes
-    }
-
-    /// Tries a bold cut and then a cautious one, on tasks that had no say in the effects.
-    pub async fn shorten(
-        &self,
-        parts: &[Effect],
-        tasks: &[Arc<Task>],
-        margin: f64,
-    ) -> Result<Option<Shortening>, Stop> {
-        let idle = |slack: f64| {
-            let is_idle = |Estimate { mean, high, .. }: Estimate| mean <= slack * (high - mean);
-            (0..parts.len()).filter(|part| is_idle(parts[*part].effect)).collect::<Vec<_>>()
-        };
-        let mut cuts = vec![idle(0.5), idle(0.0)];
-        cuts.dedup();
-        cuts.retain(|cut| !cut.is_empty());
-        let risk = RISK / cuts.len() as f64;
-
-        let mut last = None;
-        for (turn, removed) in (1..).zip(cuts) {
-            let skills = Sides {
-                before: self.skill.clone(),
-                after: without(self.skill, removed.iter().map(|part| &parts[*part].part)),
-            };
-            let draws = Draws::new(tasks, self.runner.seed(), 10 * turn);
-            let pairing = Pairing(
-                self.runner.pair(&skills, draws.get(0..draws.units() * self.passes)).await?,
-            );
-            let spared: Vec<f64> =
-                self.scale.least_gains(&pairing)?.iter().map(|gain| gain + margin).collect();
-            self.runner.journal().record_tree(skills.after.files())?;
-            let no_worse = chance_of_gain(&spared) <= risk;
-            last = Some(Shortening {
-                removed,
-                skill: skills.after.digest(),
-                no_worse,
-                margin,
-                comparison: self.scale.compare(&pairing),
-            });
-            if no_worse {
-                break;
-            }
-        }
-        Ok(last)
     }
 }

@@ -5,14 +5,11 @@ use std::{collections::HashMap, fmt};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Split,
-    stats::{chance_of_gain, mean_if_any, tasks_to_prove},
+    stats::{mean_if_any, tasks_to_prove},
 };
 use skillwhet_runner::{Pair, Pairing, Scored, Sides, Stop};
 
-use crate::{Comparison, Scale};
-
-/// The chance of calling an equal pair better, and the same of calling it worse.
-const RISK_EACH_WAY: f64 = 0.025;
+use crate::{Comparison, Scale, gate::rule::Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +27,9 @@ pub struct Contrast {
     pub p: f64,
     /// About how many tasks would prove a difference of this size.
     pub tasks_needed: Option<usize>,
+    /// Whether the tasks agree, but have too few rollouts to rule out a rare large difference.
+    #[serde(default)]
+    pub needs_repeats: bool,
     pub overall: Comparison,
     pub tasks: Vec<TaskChange>,
 }
@@ -45,28 +45,27 @@ pub struct TaskChange {
 }
 
 impl Contrast {
-    /// A missing score counts against whichever verdict it would have helped.
-    pub fn of(pairing: &Pairing, scale: Scale) -> Result<Self, Stop> {
-        let swap = |Pair { task, outcomes: Sides { before, after } }: Pair| Pair {
-            task,
-            outcomes: Sides { before: after, after: before },
-        };
-        let gains = scale.least_gains(pairing)?;
-        let losses = scale.least_gains(&Pairing(pairing.0.iter().cloned().map(swap).collect()))?;
-        let (better, worse) = (chance_of_gain(&gains), chance_of_gain(&losses));
-        let verdict = match () {
-            _ if better <= RISK_EACH_WAY => Order::Better,
-            _ if worse <= RISK_EACH_WAY => Order::Worse,
+    /// `risk` is the chance of telling an equal pair apart, half of it each way. A missing score
+    /// counts against whichever verdict it would have helped.
+    pub fn of(pairing: &Pairing, scale: Scale, risk: f64) -> Result<Self, Stop> {
+        let scores = scale.enough_scores(pairing)?;
+        let [better, worse] = [scores.evidence(0.0), scores.reversed().evidence(0.0)];
+        let findings = [&better, &worse].map(|evidence| evidence.finding(risk / 2.0, 0.0));
+        let verdict = match findings {
+            [Finding::Proven, _] => Order::Better,
+            [_, Finding::Proven] => Order::Worse,
             _ => Order::Inconclusive,
         };
+        let needs_repeats = findings.contains(&Finding::NeedsRepeats);
         let needed =
-            [&gains, &losses].into_iter().find_map(|gains| tasks_to_prove(gains, RISK_EACH_WAY));
+            [&better, &worse].into_iter().find_map(|it| tasks_to_prove(&it.gains, risk / 2.0));
         Ok(Self {
             verdict,
-            p: (2.0 * better.min(worse)).min(1.0),
+            p: (2.0 * better.p_value().min(worse.p_value())).min(1.0),
             tasks_needed: needed
-                .filter(|_| verdict == Order::Inconclusive)
-                .map(|needed| needed.max(gains.len() + 1)),
+                .filter(|_| verdict == Order::Inconclusive && !needs_repeats)
+                .map(|needed| needed.max(better.gains.len() + 1)),
+            needs_repeats,
             overall: scale.compare(pairing),
             tasks: changes(pairing, scale),
         })

@@ -3,7 +3,14 @@
 mod ablate;
 mod compare;
 mod parts;
+mod shorten;
 
-pub use ablate::{Ablation, Ablator, Effect, Shortening};
+pub use ablate::{Ablation, Ablator, Effect};
 pub use compare::{Contrast, Order, TaskChange};
 pub use parts::{Grain, Part};
+pub use shorten::{Bar, Shortening};
+
+/// The error rate of a verdict, unless the user sets another.
+pub fn default_risk() -> f64 {
+    0.05
+}

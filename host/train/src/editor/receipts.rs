@@ -1,135 +1,141 @@
 //! Which failures the editor is shown.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{
-    EditorSettings,
-    evidence::Evidence,
-    history::{Application, EditId, Fate},
+    history::{Application, History, ProposedEdit},
+    screen::{CellIndex, Screen, TaskIndex},
 };
 
-/// A failure below this need is a lapse, or has been fixed since.
-const WORTH_SHOWING: f64 = 0.15;
-/// The same for a broad check, on which a needless edit takes more rollouts to find out.
-const WORTH_SHOWING_IF_BROAD: f64 = 0.55;
-/// What is left of a failure's worth each time that showing it came to nothing.
-const TIRED: f64 = 0.75;
-/// The same for each other failure in its receipt that the editor would fix in vain.
-const STALE: f64 = 0.6;
-/// How often a broad failure is shown before the task is given up.
-const SHOWINGS: f64 = 2.0;
-/// With this many edits on trial, broad failures of new tasks wait.
-const CROWDED: f64 = 14.0;
+/// How many of a task's latest rollouts may serve as its receipt.
+const RECENT: usize = 3;
+/// A check that fails less often than this has only lapsed.
+const LAPSES: f32 = 0.4;
+/// A graded score's shortfall counts this many times, since it is seldom near the whole score.
+const GRADED_WEIGHT: f32 = 3.0;
+/// A failure is out of date if an edit that its rollout lacked has this chance of mending it.
+const MAY_BE_MENDED: f32 = 0.12;
+/// What is left of a failure's worth each time that it is shown, and the worth at which it is given up.
+const LEFT_BY_SHOWING: f32 = 0.6;
+const GIVEN_UP: f32 = 0.12;
+/// What is left of a receipt's worth for each failure in it that is not worth an edit, and of a
+/// check's for each receipt of it that is already in the request.
+const DISCOUNT: f32 = 0.85;
 
-/// The observations to show: current failures of the checks with the most to gain.
-pub fn choose(evidence: &Evidence, settings: &EditorSettings) -> Vec<usize> {
-    let table = &evidence.table;
-    let record = Record::new(evidence);
-    let worth: Vec<f64> =
-        (0..table.cells.len()).map(|cell| record.worth(cell).unwrap_or(0.0)).collect();
-    let receipt = |cell: usize| table.cells[cell].results.last().expect("it has failed").0;
-    let stale =
-        |cell: usize| table.failures(receipt(cell)).filter(|other| worth[*other] == 0.0).count();
-
-    let mut checks: Vec<Vec<usize>> = (table.checks.iter())
-        .map(|column| column.cells.iter().copied().filter(|cell| worth[*cell] > 0.0).collect())
-        .collect();
-    let descending = |worth: f64| (-1000.0 * worth) as i64;
-    checks.sort_by_cached_key(|cells| descending(cells.iter().map(|cell| worth[*cell]).sum()));
-    checks.truncate(settings.limits.max_edits as usize);
-
-    // Two receipts of each check come first: from one, the editor would fit a rule to that task.
-    let mut ranked = Vec::new();
-    for (order, mut cells) in checks.into_iter().enumerate() {
-        cells.sort_by_cached_key(|cell| descending(worth[*cell] * STALE.powi(stale(*cell) as i32)));
-        let wanted = |(rank, cell): &(usize, usize)| *rank < 3 || table.is_broad(*cell);
-        ranked.extend(
-            cells
-                .into_iter()
-                .enumerate()
-                .filter(wanted)
-                .map(|(rank, cell)| (rank / 2, order, receipt(cell))),
-        );
-    }
-    ranked.sort_by_key(|(turn, order, _)| (*turn, *order));
-    let mut shown = BTreeSet::new();
-    ranked
-        .into_iter()
-        .map(|(_, _, receipt)| receipt)
-        .filter(|receipt| shown.insert(*receipt))
-        .take(settings.receipts)
-        .collect()
+/// What the working draft still gets wrong, and is worth showing.
+pub struct Failures<'a> {
+    screen: &'a Screen,
+    history: &'a History,
+    /// For each cell that is worth an edit: how much.
+    worths: HashMap<CellIndex, f32>,
+    receipts: Vec<Receipt>,
 }
 
-/// What the editor has been shown, and what it made of that.
-struct Record<'a> {
-    evidence: &'a Evidence<'a>,
-    on_trial: Vec<EditId>,
-    /// By observation.
-    showings: Vec<u32>,
-    /// By cell: how often it was shown and drew no edit.
-    unanswered: Vec<usize>,
+struct Receipt {
+    task: TaskIndex,
+    observation: usize,
+    /// The failures that are worth an edit.
+    open: Vec<CellIndex>,
+    /// How many others it has.
+    others: usize,
 }
 
-impl<'a> Record<'a> {
-    fn new(evidence: &'a Evidence) -> Self {
-        let Evidence { table, history, drafted, .. } = evidence;
-        let on_trial = history
-            .live_edits()
-            .filter(|edit| drafted[*edit] && history.edits[*edit].is_on_trial())
-            .collect();
-        let (mut showings, mut unanswered) =
-            (vec![0; history.observations.len()], vec![0; table.cells.len()]);
-        // A step with no readable reply has shown the editor nothing.
+impl<'a> Failures<'a> {
+    pub fn new(screen: &'a Screen, history: &'a History) -> Self {
+        let Screen { table, belief, .. } = screen;
+        let draft = belief.in_force(&history.working_edits());
+        let shortfall = |&cell: &CellIndex| {
+            let weight = if table.cells[cell].is_graded() { GRADED_WEIGHT } else { 1.0 };
+            (cell, (weight * belief.shortfall(cell, &draft)).min(1.0))
+        };
+        let shortfalls = table.groups.iter().flatten().map(shortfall);
+        let mut worths: HashMap<_, _> = shortfalls.filter(|(_, it)| *it > LAPSES).collect();
         for step in history.steps.iter().filter(|step| step.problem.is_none()) {
-            let applied =
-                step.edits.iter().filter(|edit| !matches!(edit.result, Application::Refused(_)));
-            for receipt in &step.receipts {
-                let answered = applied
-                    .clone()
-                    .any(|edit| edit.fixes.is_empty() || edit.fixes.contains(receipt));
-                showings[*receipt] += 1;
-                table
-                    .failures(*receipt)
-                    .for_each(|cell| unanswered[cell] += usize::from(!answered));
+            for &receipt in step.receipts.iter().filter(|it| !was_refused(&step.edits, **it)) {
+                for cell in table.failures(table.task_of(&history.observations[receipt]), receipt) {
+                    worths.entry(cell).and_modify(|worth| *worth *= LEFT_BY_SHOWING);
+                }
             }
         }
-        Self { evidence, on_trial, showings, unanswered }
-    }
+        worths.retain(|_, worth| *worth >= GIVEN_UP);
 
-    /// What showing a cell's last result is worth; `None` if it passed or is not worth showing.
-    fn worth(&self, cell: usize) -> Option<f64> {
-        let Evidence { table, .. } = self.evidence;
-        let &(observation, _) = table.cells[cell].results.last().filter(|(_, passed)| !passed)?;
-        if table.is_broad(cell) {
-            return self.broad_worth(cell, observation);
+        let mut receipts = Vec::new();
+        for (task, row) in table.tasks.iter_enumerated() {
+            for &(observation, ref edits) in row.rollouts.iter().rev().take(RECENT) {
+                let then = belief.in_force(&**edits);
+                let (open, others): (Vec<_>, Vec<_>) =
+                    table.failures(task, observation).into_iter().partition(|cell| {
+                        worths.contains_key(cell)
+                            && belief.may_be_mended(*cell, &then, &draft) < MAY_BE_MENDED
+                    });
+                if !open.is_empty() {
+                    receipts.push(Receipt { task, observation, open, others: others.len() });
+                }
+            }
         }
-        let untried = |edit: &EditId| {
-            self.evidence.aims_at(*edit, cell) && !table.in_force(observation, *edit)
-        };
-        let tries = self.evidence.failed_attempts(cell, EditId::MAX) + self.unanswered[cell];
-        let worth = self.evidence.need(cell) * TIRED.powi(tries as i32);
-        (worth >= WORTH_SHOWING && !self.on_trial.iter().any(untried)).then_some(worth)
+        Self { screen, history, worths, receipts }
     }
 
-    /// Only the editor can tell what a broad failure is about, so it must see the whole draft at
-    /// work. Tasks that it has begun on come first: their edits cannot be judged until they pass.
-    fn broad_worth(&self, cell: usize, observation: usize) -> Option<f64> {
-        let Evidence { table, history, drafted, .. } = self.evidence;
-        let is_current = (0..drafted.len()).all(|edit| match table.in_force(observation, edit) {
-            true => history.edits[edit].fate() != Some(Fate::Harmful),
-            false => !drafted[edit],
-        });
-        let failures = table.cells[cell].results.iter().rev().take_while(|(_, passed)| !passed);
-        let showings: u32 = failures.map(|(observation, _)| self.showings[*observation]).sum();
-        let begun = self.evidence.is_being_worked_on(cell);
-        let is_due = is_current
-            && self.showings[observation] == 0
-            && f64::from(showings) < SHOWINGS
-            && (begun || (self.on_trial.len() as f64) < CROWDED);
-        let need = is_due
-            .then(|| self.evidence.need(cell))
-            .filter(|need| *need >= WORTH_SHOWING_IF_BROAD)?;
-        Some(need + f64::from(begun))
+    /// By task: what a receipt from the working draft would be worth, if there is none as good.
+    pub fn wanted(&self) -> impl Fn(TaskIndex) -> f32 {
+        let shown: BTreeSet<_> = self.receipts.iter().flat_map(|receipt| &receipt.open).collect();
+        move |task| {
+            let cells =
+                self.screen.table.tasks[task].cells.iter().filter(|cell| !shown.contains(cell));
+            cells.filter_map(|cell| self.worths.get(cell)).copied().fold(0.0, f32::max)
+        }
     }
+
+    /// At most `most` observations, of the few `checks` with the most to gain; or none, if the
+    /// editor would have nothing new to go on.
+    pub fn choose(&self, most: usize, checks: usize) -> Vec<usize> {
+        let group = |cell: &CellIndex| self.screen.table.cells[*cell].group;
+        let mut totals = BTreeMap::new();
+        for cell in self.receipts.iter().flat_map(|receipt| &receipt.open).collect::<BTreeSet<_>>()
+        {
+            *totals.entry(group(cell)).or_insert(0.0) += self.worths[cell];
+        }
+        let mut totals: Vec<(_, f32)> = totals.into_iter().collect();
+        totals.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut totals: BTreeMap<_, _> = totals.into_iter().take(checks).collect();
+
+        let (mut chosen, mut left) = (Vec::new(), Vec::from_iter(&self.receipts));
+        while chosen.len() < most {
+            let worth = |receipt: &Receipt| {
+                let each = receipt
+                    .open
+                    .iter()
+                    .filter_map(|it| Some(self.worths[it] * totals.get(&group(it))?));
+                each.fold(0.0, f32::max) * DISCOUNT.powi(receipt.others.min(16) as i32)
+            };
+            let best =
+                left.iter().rev().map(|it| (worth(it), *it)).max_by(|a, b| a.0.total_cmp(&b.0));
+            let Some((_, best)) = best.filter(|(worth, _)| *worth > 0.0) else { break };
+            chosen.push(best.observation);
+            left.retain(|other| other.task != best.task);
+            for group in best.open.iter().map(group).collect::<BTreeSet<_>>() {
+                totals.entry(group).and_modify(|total| *total *= DISCOUNT);
+            }
+        }
+        if chosen.iter().any(|receipt| self.is_news(*receipt)) { chosen } else { Vec::new() }
+    }
+
+    /// Whether the editor has yet to see a receipt, or to hear what became of its edits for it.
+    fn is_news(&self, receipt: usize) -> bool {
+        let History { steps, edits, .. } = self.history;
+        let is_settled = |edit: &ProposedEdit| match &edit.result {
+            Application::Refused(_) => true,
+            Application::Applied(patch) => !edits[patch.id].is_on_trial(),
+            Application::Disputes(_) => false,
+        };
+        let last = steps.iter().rfind(|step| step.receipts.contains(&receipt));
+        last.is_none_or(|step| step.problem.is_some() || step.edits.iter().any(is_settled))
+    }
+}
+
+/// Whether there were edits for a receipt and all were refused, so that nothing was tried on it.
+fn was_refused(edits: &[ProposedEdit], receipt: usize) -> bool {
+    let answers =
+        edits.iter().filter(|edit| edit.fixes.is_empty() || edit.fixes.contains(&receipt));
+    answers.map(|edit| matches!(edit.result, Application::Refused(_))).min() == Some(true)
 }

@@ -1,19 +1,17 @@
-//! The text that the editor reads. Tasks come in only inside receipts, which hold train tasks.
+//! A briefing as the text that an editor model reads.
 
-use skillwhet_core::{
-    Receipt, Skill,
-    text::{clip, one_line},
-};
+use skillwhet_core::text::{clip, count, one_line};
 
-use crate::{
-    EditorSettings, Training,
-    history::{Application, History},
-};
+use super::briefing::{Briefing, Example, Total};
+use crate::EditorSettings;
 
 const GUIDANCE_BYTES: usize = 8000;
 pub const NOTES_BYTES: usize = 2000;
 /// For all of a package's Markdown files but `SKILL.md`, which is always shown whole.
 const OTHER_FILES_BYTES: usize = 48_000;
+
+/// The most edits that are named as the difference between two versions of the skill.
+const DIFFERENCES: usize = 4;
 
 const EPOCH_END: &str = "A pass over the train tasks has just ended. Rewrite your notes so that they hold \
     what is still worth knowing. If lines that were added to the skill now overlap, you may also merge \
@@ -46,14 +44,9 @@ pub fn system(settings: &EditorSettings) -> String {
     )
 }
 
-pub fn user(
-    training: &Training,
-    history: &History,
-    draft: &Skill,
-    receipts: &[Receipt],
-    epoch_end: bool,
-) -> String {
-    let guidance = training.suite.guidance.as_deref();
+pub fn user(briefing: &Briefing, settings: &EditorSettings) -> String {
+    let Briefing { draft, guidance, failures, success, totals, on_trial, rejected, notes, .. } =
+        briefing;
     let mut sections = Vec::new();
     let mut room = OTHER_FILES_BYTES + draft.text().len();
     for (path, text) in draft.markdown_files() {
@@ -61,20 +54,15 @@ pub fn user(
         room = room.saturating_sub(text.len());
         sections.push(format!("<skill file={path:?}>\n{}\n</skill>\n", text.trim_end()));
     }
-    sections.extend(guidance.map(|guidance| tagged("guidance", &clip(guidance, GUIDANCE_BYTES))));
-    sections.extend(receipts.iter().map(receipt));
-    let mut rejected = rejected_edits(history);
-    rejected.drain(..rejected.len().saturating_sub(training.settings.editor.rejected));
-    sections.extend((!rejected.is_empty()).then(|| tagged("rejected", &rejected.join("\n"))));
-    sections.extend(
-        history
-            .steps
-            .iter()
-            .rev()
-            .find_map(|step| step.notes.as_deref())
-            .map(|notes| tagged("notes", notes)),
-    );
-    sections.extend(epoch_end.then(|| EPOCH_END.into()));
+    sections.extend(guidance.iter().map(|text| tagged("guidance", &clip(text, GUIDANCE_BYTES))));
+    sections.extend(failures.iter().map(|failure| example("receipt", failure)));
+    sections.extend(success.iter().map(|success| example("solved", success)));
+    sections.extend(optional("totals", &list(totals.iter().map(total))));
+    sections.extend(optional("on_trial", &list(on_trial)));
+    sections.extend(optional("rejected", &list(rejected)));
+    sections.extend(notes.iter().map(|notes| tagged("notes", notes)));
+    // A prompt of the user's own may know nothing of notes or of merging.
+    sections.extend((briefing.ends_epoch && settings.prompt.is_none()).then(|| EPOCH_END.into()));
     sections.join("\n")
 }
 
@@ -83,41 +71,48 @@ fn tagged(tag: &str, text: &str) -> String {
     format!("<{tag}>\n{text}\n</{tag}>\n")
 }
 
-fn receipt(receipt: &Receipt) -> String {
-    let mut text = format!("<receipt task={:?}>\n", one_line(&receipt.task.id, 200));
-    text += &tagged("prompt", &receipt.prompt);
-    text += &tagged("reply", &receipt.reply);
-    text.extend(
-        receipt
-            .skill_loaded
-            .map(|loaded| tagged("skill_loaded", if loaded { "yes" } else { "no" })),
-    );
-    for call in &receipt.failed_tool_calls {
-        text +=
-            &tagged("failed_tool_call", &format!("{} {}\n{}", call.name, call.input, call.output));
+fn optional(tag: &str, text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| tagged(tag, text))
+}
+
+fn list(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    lines.into_iter().map(|line| format!("- {}\n", line.as_ref())).collect()
+}
+
+fn total(Total { check, failed, of }: &Total) -> String {
+    match check {
+        None => format!("{failed} of {} failed when last tried", count(*of, "train task")),
+        Some(check) => {
+            format!("`{}` failed on {failed} of the {of} that have it", one_line(check, 120))
+        }
     }
+}
+
+fn example(tag: &str, Example { receipt, activity, lacked, had }: &Example) -> String {
+    let differences = |heading: &str, edits: &[String]| {
+        let named = edits.iter().rev().take(DIFFERENCES).map(|edit| one_line(edit, 100));
+        let more =
+            (edits.len() > DIFFERENCES).then(|| format!("and {} more", edits.len() - DIFFERENCES));
+        if edits.is_empty() {
+            String::new()
+        } else {
+            format!("{heading}\n{}", list(named.chain(more)))
+        }
+    };
+    let version = differences("It ran without these edits, which the skill above has:", lacked)
+        + &differences("It ran with these edits, which the skill above lacks:", had);
+    let loaded = receipt.skill_loaded.map_or("", |loaded| if loaded { "yes" } else { "no" });
+
+    let mut text = format!("<{tag} task={:?}>\n", one_line(&receipt.task.id, 200));
+    text.extend(optional("other_version", &version));
+    text += &tagged("prompt", &receipt.prompt);
+    text.extend(optional("input_files", &activity.input_files));
+    text.extend(optional("skill_loaded", loaded));
+    text.extend(optional("tool_calls", &activity.tool_calls));
+    text.extend(optional("changed_files", &activity.changes));
+    text += &tagged("reply", &receipt.reply);
     for check in &receipt.failed_checks {
         text += &tagged("failed_check", &format!("{}\n{}", check.name, check.feedback));
     }
-    text + "</receipt>\n"
-}
-
-/// One line for each edit that came to nothing, oldest first. Of a gate it tells only the verdict.
-fn rejected_edits(history: &History) -> Vec<String> {
-    let edits = history.steps.iter().flat_map(|step| &step.edits);
-    let lines = edits.filter_map(|edit| {
-        let why = match &edit.result {
-            Application::Refused(why) => one_line(why, 300),
-            Application::Applied(patch) => match &history.edits[patch.id] {
-                applied if applied.is_live() => return None,
-                applied if applied.rejected => {
-                    "a draft with this edit, among others, was not accepted".into()
-                }
-                applied => applied.screening.as_ref()?.to_string(),
-            },
-            Application::Disputes(_) => return None,
-        };
-        Some(format!("- {}: {why}", edit.summary))
-    });
-    lines.collect()
+    text + &format!("</{tag}>\n")
 }

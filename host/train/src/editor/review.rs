@@ -11,7 +11,6 @@ use skillwhet_core::{
 use super::Editor;
 use crate::{
     draft::Draft,
-    evidence::Evidence,
     history::{Application, AppliedEdit, Fate, History},
 };
 
@@ -31,10 +30,10 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     pub async fn new(
         editor: &'a Editor<'a>,
-        Evidence { history, draft, .. }: &Evidence<'a>,
+        history: &'a History,
         receipts: Vec<Receipt>,
     ) -> Result<Self, PluginFault> {
-        let (draft, first_id) = (draft.clone(), history.edits.len());
+        let (draft, first_id) = (history.lay_out(&history.working_edits()), history.edits.len());
         let shown = draft.skill();
         let findings = editor.training.linter.lint(&shown).await?;
         let receipts = receipts.into();

@@ -55,6 +55,13 @@ pub struct Observation {
     pub score: Score,
 }
 
+impl Observation {
+    /// Whether the task was solved with no check failed.
+    pub fn is_flawless(&self) -> bool {
+        self.score.hard && self.score.failed_checks().next().is_none()
+    }
+}
+
 /// One request to the editor, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
@@ -101,10 +108,19 @@ pub struct Screening {
     /// The chances that it helps, and that it does harm.
     pub helps: f64,
     pub harms: f64,
-    /// The check that the edit was aimed at or, if it did harm, the one that it broke.
+    /// The check that the edit mended, was meant to mend or, if it did harm, broke.
     pub check: String,
-    /// How the check did on train without and with the edit.
+    /// How many checks of other names are counted with it.
+    #[serde(default)]
+    pub other_checks: usize,
+    /// The train tasks whose results are counted.
+    #[serde(default)]
+    pub tasks: Vec<String>,
+    /// How those checks did there without and with the edit.
     pub passes: Sides<Passes>,
+    /// The means of those results, if they are graded scores.
+    #[serde(default)]
+    pub scores: Option<Sides<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -193,6 +209,9 @@ pub struct Finish {
     pub reason: Reason,
     /// The seed skill against the best, on the test split.
     pub test: Option<Comparison>,
+    /// The seed skill against the unproven draft, on the same tasks.
+    #[serde(default)]
+    pub draft_test: Option<Comparison>,
 }
 
 /// Why a run stopped editing.
@@ -202,7 +221,10 @@ pub enum Reason {
     Budget,
     Epochs,
     TargetScore,
+    /// The draft solved every train task when it was last tried.
     NothingLeft,
+    /// Train tasks still fail, but no more is to be learnt from them.
+    Stuck,
     /// Train has nothing left to teach, yet val fails on checks that train never failed.
     ValDiffers,
     /// Step after step, the editor gave no edit that could be applied.

@@ -1,6 +1,7 @@
 //! A run's state is the sum of its journalled events, so to resume is to read them again.
 
 mod events;
+mod repeats;
 mod words;
 
 use std::{
@@ -16,6 +17,8 @@ use skillwhet_core::{
     storage::{Journal, Result, StorageError},
 };
 
+use self::repeats::Repeats;
+pub use self::words::name_tasks;
 use crate::draft::Draft;
 
 #[derive(Clone, Debug)]
@@ -44,14 +47,26 @@ pub struct History {
     /// The steps that had been taken by then.
     pub steps_at_last_candidate: usize,
     pub rounds: usize,
+    /// Where the run stood after each round that brought results or edits.
+    pub(crate) progress: Vec<Progress>,
+    pub(crate) repeats: Repeats,
     /// Each different set of edits that an observation has.
     drafts: BTreeSet<Arc<BTreeSet<EditId>>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub observations: usize,
+    pub steps: usize,
+    pub edits: usize,
 }
 
 /// An edit that passed the validators.
 #[derive(Clone, Debug)]
 pub struct AppliedEdit {
     pub patch: Patch,
+    /// The edits that cannot be in one draft with it.
+    rivals: Vec<EditId>,
     pub summary: String,
     /// The index of its step.
     pub step: usize,
@@ -90,17 +105,8 @@ pub enum Standing {
 }
 
 impl History {
-    pub fn read(journal: &dyn Journal, seed: Skill) -> Result<Self> {
-        Self::replay(journal, seed, |_| {})
-    }
-
-    /// As [`History::read`], and shows each entry to `watch`.
-    pub fn replay(
-        journal: &dyn Journal,
-        seed: Skill,
-        mut watch: impl FnMut(&Entry),
-    ) -> Result<Self> {
-        let mut history = Self {
+    pub(crate) fn new(seed: Skill) -> Self {
+        Self {
             seed,
             tip: None,
             observations: Vec::new(),
@@ -115,8 +121,23 @@ impl History {
             calls_at_last_candidate: 0,
             steps_at_last_candidate: 0,
             rounds: 0,
+            progress: Vec::new(),
+            repeats: Repeats::default(),
             drafts: BTreeSet::new(),
-        };
+        }
+    }
+
+    pub fn read(journal: &dyn Journal, seed: Skill) -> Result<Self> {
+        Self::replay(journal, seed, |_| {})
+    }
+
+    /// As [`History::read`], and shows each entry to `watch`.
+    pub fn replay(
+        journal: &dyn Journal,
+        seed: Skill,
+        mut watch: impl FnMut(&Entry),
+    ) -> Result<Self> {
+        let mut history = Self::new(seed);
         for json in journal.decisions()? {
             let entry: Entry = serde_json::from_str(&json).map_err(damaged)?;
             watch(&entry);
@@ -125,9 +146,19 @@ impl History {
                 history.check(&event)?;
                 history.apply(event);
             }
+            history.note_progress();
             history.rounds += 1;
         }
         Ok(history)
+    }
+
+    pub(crate) fn note_progress(&mut self) {
+        let (observations, steps, edits) =
+            (self.observations.len(), self.steps.len(), self.edits.len());
+        let now = Progress { observations, steps, edits };
+        if now != self.progress.last().copied().unwrap_or_default() {
+            self.progress.push(now);
+        }
     }
 
     /// A run folder can be damaged, or edited by hand, and its indices are used unchecked later.
@@ -137,10 +168,10 @@ impl History {
         let seen =
             |receipts: &[usize]| receipts.iter().all(|receipt| *receipt < self.observations.len());
         let fits = |edit: &ProposedEdit| match &edit.result {
-            Application::Applied(Patch { splice, .. }) => self
-                .seed
-                .markdown(&splice.file)
-                .is_some_and(|text| text.get(splice.bytes.clone()).is_some()),
+            Application::Applied(Patch { splice, rewrites, .. }) => {
+                let text = self.seed.markdown(&splice.file);
+                known(rewrites) && text.is_some_and(|text| text.get(splice.bytes.clone()).is_some())
+            }
             Application::Disputes(edits) => known(edits),
             Application::Refused(_) => true,
         };
@@ -150,7 +181,13 @@ impl History {
                 known(edits)
             }
             Event::Proposed(step) => {
-                seen(&step.receipts) && step.edits.iter().all(|e| seen(&e.fixes) && fits(e))
+                let ids = step.edits.iter().filter_map(|edit| match &edit.result {
+                    Application::Applied(patch) => Some(patch.id),
+                    _ => None,
+                });
+                ids.zip(self.edits.len()..).all(|(id, place)| id == place)
+                    && seen(&step.receipts)
+                    && step.edits.iter().all(|e| seen(&e.fixes) && fits(e))
             }
             Event::Screened { edit, .. } => *edit < self.edits.len(),
             Event::Started { .. } | Event::Missed { .. } | Event::Finished(_) => true,
@@ -175,13 +212,22 @@ impl History {
                     Some(edits) => observation.edits = edits.clone(),
                     None => _ = self.drafts.insert(observation.edits.clone()),
                 }
+                self.repeats.add(&observation);
                 self.observations.push(observation)
             }
             Event::Missed { task, .. } => *self.misses.entry(task).or_default() += 1,
             Event::Proposed(step) => {
                 for ProposedEdit { summary, fixes, result } in &step.edits {
                     if let Application::Applied(patch) = result {
+                        let (id, mut rivals) = (self.edits.len(), Vec::new());
+                        for (other, old) in self.edits.iter_mut().enumerate() {
+                            if old.patch.rivals(patch) {
+                                old.rivals.push(id);
+                                rivals.push(other);
+                            }
+                        }
                         self.edits.push(AppliedEdit {
+                            rivals,
                             patch: patch.clone(),
                             summary: summary.clone(),
                             step: self.steps.len(),
@@ -238,7 +284,6 @@ impl History {
 
     /// The latest draft, proven or not, without the edits that are still on trial.
     pub fn draft(&self, journal: &dyn Journal) -> Result<Skill> {
-        let kept = self.edits.iter().filter(|edit| edit.is_live() && edit.fate().is_some());
         let rejected = self
             .gates
             .last()
@@ -247,7 +292,7 @@ impl History {
         match &self.nomination {
             Some(nomination) if rejected == Some(nomination.skill) => self.incumbent(journal),
             Some(nomination) => self.skill(journal, nomination.skill),
-            None => Ok(Draft::new(&self.seed, kept.map(|edit| &edit.patch)).skill()),
+            None => Ok(self.with_edits(&self.kept_edits())),
         }
     }
 
@@ -271,18 +316,36 @@ impl History {
         }
     }
 
-    /// The edits that are on trial or kept, oldest first.
-    pub(crate) fn live_edits(&self) -> impl Iterator<Item = EditId> {
-        (0..self.edits.len()).filter(|edit| self.edits[*edit].is_live())
+    pub(crate) fn rivals(&self, edit: EditId) -> impl Iterator<Item = EditId> {
+        self.edits[edit].rivals.iter().copied()
     }
 
-    /// Whether an edit is on trial, and has been for at most this many rounds.
-    pub(crate) fn is_on_trial_within(&self, edit: EditId, rounds: usize) -> bool {
-        self.edits[edit].is_on_trial() && self.rounds <= self.edits[edit].round + rounds
+    pub(crate) fn kept_edits(&self) -> BTreeSet<EditId> {
+        self.latest(|edit| edit.is_live() && !edit.is_on_trial())
+    }
+
+    /// The kept edits, and those on trial. A rewrite on trial stands in for its parent.
+    pub(crate) fn working_edits(&self) -> BTreeSet<EditId> {
+        self.latest(AppliedEdit::is_live)
+    }
+
+    /// The edits that are `wanted`, less any that has a later rival among them.
+    fn latest(&self, wanted: impl Fn(&AppliedEdit) -> bool) -> BTreeSet<EditId> {
+        let mut edits = BTreeSet::new();
+        for edit in (0..self.edits.len()).rev().filter(|edit| wanted(&self.edits[*edit])) {
+            if !self.rivals(edit).any(|rival| edits.contains(&rival)) {
+                edits.insert(edit);
+            }
+        }
+        edits
     }
 
     pub(crate) fn with_edits(&self, edits: &BTreeSet<EditId>) -> Skill {
-        Draft::new(&self.seed, edits.iter().map(|edit| &self.edits[*edit].patch)).skill()
+        self.lay_out(edits).skill()
+    }
+
+    pub(crate) fn lay_out(&self, edits: &BTreeSet<EditId>) -> Draft<'_> {
+        Draft::new(&self.seed, edits.iter().map(|edit| &self.edits[*edit].patch))
     }
 }
 

@@ -3,32 +3,64 @@
 use std::fmt;
 
 use skillwhet_core::text::{count, one_line};
+use skillwhet_runner::Sides;
 
 use super::{Comparison, Fate, Reason, Screening, Standing, Verdict};
 
 impl fmt::Display for Screening {
+    /// The claim follows the figures, so that it is never more than they show.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (without, with, check) =
-            (self.passes.before, self.passes.after, one_line(&self.check, 80));
+        let Sides { before: without, after: with } = self.passes;
+        let rates = self.passes.map(|side| side.passed as f64 / side.of as f64);
+        let change = self.scores.unwrap_or(rates).gain();
         let outcome = match self.fate {
-            Fate::Kept if self.harms > 0.5 => "it fixes more tasks than it breaks",
-            Fate::Kept if self.helps < 0.8 => "it probably helped",
-            Fate::Kept => "it helped",
-            // Whatever rose with it in force is better explained by other edits, or by luck.
-            Fate::Useless
-                if with.passed * without.of > without.passed * with.of || with.of == 0 =>
-            {
-                return write!(f, "it was not shown to be needed for `{check}`");
-            }
-            Fate::Useless => "it did not help",
-            Fate::Harmful => "it did harm",
             Fate::Rewritten => return f.write_str("a later edit rewrote it"),
+            _ if with.of == 0 => {
+                return f.write_str("no rollouts with and without it show an effect");
+            }
+            _ if without.of == 0 => "its effect was not measured",
+            Fate::Kept if change > 0.0 && self.harms > 0.5 => "it seems to fix more than it breaks",
+            Fate::Kept if change > 0.0 && self.helps < 0.8 => "it probably helped",
+            Fate::Kept if change > 0.0 => "it helped",
+            Fate::Harmful if change < 0.0 => "it did harm",
+            // Other edits or luck explain the rise better, or it goes no further than these tasks.
+            _ if change > 0.0 => "it was not shown to be needed on new tasks",
+            _ => "it did not help",
         };
-        write!(f, "{outcome}: on train, `{check}` passed ")?;
+        write!(f, "{outcome}: on train")?;
+        if !self.tasks.is_empty() {
+            write!(f, " {}", name_tasks(&self.tasks))?;
+        }
+        if let Some(Sides { before, after }) = self.scores {
+            let [without, with] = [without, with].map(|side| count(side.of, "rollout"));
+            return write!(
+                f,
+                ", the score averaged {before:.2} in {without} without it and {after:.2} in {} with it",
+                with
+            );
+        }
+        write!(f, ", `{}`", one_line(&self.check, 80))?;
+        if self.other_checks > 0 {
+            write!(f, " and {}", count(self.other_checks, "other check"))?;
+        }
+        f.write_str(" passed ")?;
         if without.of > 0 {
             write!(f, "{}/{} without it and ", without.passed, without.of)?;
         }
         write!(f, "{}/{} with it", with.passed, with.of)
+    }
+}
+
+/// Such as "tasks a, b, c, d and 2 more".
+pub fn name_tasks(ids: &[impl AsRef<str>]) -> String {
+    const NAMED: usize = 4;
+
+    let mut names: Vec<_> = ids.iter().take(NAMED).map(|id| one_line(id.as_ref(), 40)).collect();
+    names.extend((ids.len() > NAMED).then(|| format!("{} more", ids.len() - NAMED)));
+    match names.split_last() {
+        Some((last, [])) => format!("task {last}"),
+        Some((last, others)) => format!("tasks {} and {last}", others.join(", ")),
+        None => "no task".into(),
     }
 }
 
@@ -77,6 +109,7 @@ impl fmt::Display for Reason {
             Reason::Epochs => "the last epoch is over",
             Reason::TargetScore => "the draft reached the target score on train",
             Reason::NothingLeft => "train has nothing left to teach",
+            Reason::Stuck => "some train tasks still fail, but more edits are unlikely to mend them",
             Reason::ValDiffers => {
                 "val fails in ways that train never shows; add train tasks like those in val"
             }

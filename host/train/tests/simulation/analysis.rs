@@ -6,7 +6,7 @@ use skillwhet_core::{Metric, Share, Skill, Task, stats::mean};
 use skillwhet_runner::{Pairing, Sides};
 use skillwhet_train::{
     Scale,
-    analysis::{Ablator, Contrast, Grain, Order},
+    analysis::{Ablator, Bar, Contrast, Grain, Order},
 };
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const HARD: Scale = Scale { metric: Metric::Hard, mixed_weight: Share::HALF };
+const BAR: Bar = Bar { margin: 0.05, risk: 0.05, passes: 1 };
 const FAMILY: Family = Family { train: 30, val: 30, conventions: 4, clutter: 0.0, ..Family::USUAL };
 
 fn tasks(bench: &Bench) -> Vec<Arc<Task>> {
@@ -25,7 +26,7 @@ fn contrast(bench: &Bench, before: Skill, after: Skill) -> Contrast {
     let draws =
         (0..2).flat_map(|repeat| tasks(bench).into_iter().take(30).map(move |task| (task, repeat)));
     let pairs = block_on(bench.runner(u64::MAX).pair(&Sides { before, after }, draws.collect()));
-    Contrast::of(&Pairing(pairs.unwrap()), HARD).unwrap()
+    Contrast::of(&Pairing(pairs.unwrap()), HARD, 0.05).unwrap()
 }
 
 #[test]
@@ -110,7 +111,7 @@ fn a_shorter_skill_is_called_no_worse_only_if_it_is() {
         let ablator = Ablator { runner: &runner, skill: &skill, scale: HARD, passes: 1 };
         let ablation =
             block_on(ablator.measure(Grain::Line.parts(&skill), &tasks[..30], usize::MAX)).unwrap();
-        let shorter = block_on(ablator.shorten(&ablation.parts, &tasks[30..], 0.05)).unwrap();
+        let shorter = block_on(ablator.shorten(&ablation.parts, &tasks, BAR)).unwrap();
         if let Some(shorter) = shorter.filter(|shorter| shorter.no_worse) {
             shortened += 1;
             wrongly += usize::from(shorter.removed.iter().any(|line| matches!(line, 1 | 2)));

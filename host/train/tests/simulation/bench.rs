@@ -7,16 +7,18 @@ use std::{
 };
 
 use async_trait::async_trait;
+use serde_json::{Value, json};
 use skillwhet_core::{
     Digest, Rollout, Score, Skill, Suite, Task, Tree,
     model::{CallError, Model, Reply, Request, Role, Spend},
-    plugin::{Finding, Linter, Objection, PluginFault, Proposal, Validator},
+    plugin::{Finding, Grants, Linter, Objection, PluginFault, Proposal, Scorer, Validator},
     storage::{Attempt, Chat, Checkpoints, Journal, Result},
 };
 use skillwhet_runner::{Caps, Parts, Runner, Stop};
 use skillwhet_train::{
-    Settings, Training, Watcher,
+    Briefing, ModelProposer, Proposals, Proposer, Settings, Training, Watcher,
     history::{Event, History},
+    parse_reply,
 };
 
 use crate::world::{Family, World};
@@ -24,10 +26,13 @@ use crate::world::{Family, World};
 pub struct Bench {
     pub world: Arc<World>,
     pub target: Arc<dyn Model>,
+    pub scorer: Arc<dyn Scorer>,
+    /// Stands in for the world's editor.
+    pub proposer: Option<Arc<dyn Proposer>>,
     pub suite: Suite,
     pub settings: Settings,
     pub journal: Arc<Memory>,
-    seed: u64,
+    pub seed: u64,
 }
 
 impl Bench {
@@ -35,6 +40,8 @@ impl Bench {
         let world = World::new(family, seed);
         Self {
             target: world.clone(),
+            scorer: world.clone(),
+            proposer: None,
             suite: world.suite(),
             world,
             settings: Settings::default(),
@@ -49,7 +56,7 @@ impl Bench {
             judge: None,
             commands: None,
             wait_for_quota: false,
-            scorer: self.world.clone(),
+            scorer: self.scorer.clone(),
             journal: self.journal.clone(),
             caps: Caps { calls, cost: None, time: None },
             jobs: 8,
@@ -62,11 +69,15 @@ impl Bench {
 
     /// Runs, or resumes, with a cap of `calls` in all.
     pub fn try_train(&self, calls: u64) -> std::result::Result<History, Stop> {
+        let runner = self.runner(calls);
+        let (editor, settings) = (self.world.clone(), self.settings.editor.clone());
+        let model =
+            ModelProposer::new(editor, runner.clone(), settings, &self.suite, Arc::new(Idle));
         let training = Training {
             suite: self.suite.clone(),
             settings: self.settings.clone(),
-            runner: self.runner(calls),
-            editor: self.world.clone(),
+            proposer: self.proposer.clone().unwrap_or(Arc::new(model)),
+            runner,
             linter: Arc::new(Idle),
             validator: Arc::new(Idle),
             checkpoints: Arc::new(Idle),
@@ -89,7 +100,17 @@ impl Bench {
         + Sync
         + 'static,
     ) {
-        self.target = Arc::new(Intercepted(self.world.clone(), Box::new(with)));
+        self.target = Arc::new(Intercepted(self.target.clone(), Box::new(with)));
+    }
+
+    /// Has `score` stand for the target and the scorer. Its last argument is random, from 0 to 1.
+    pub fn script(&mut self, score: impl Fn(&Skill, &Task, f64) -> Score + Send + Sync + 'static) {
+        let script = Arc::new(Script(score));
+        (self.target, self.scorer) = (script.clone(), script);
+    }
+
+    pub fn edit_with(&mut self, edits: impl Fn(&Briefing) -> Vec<Value> + Send + Sync + 'static) {
+        self.proposer = Some(Arc::new(Script(edits)));
     }
 
     pub fn best(&self, history: &History) -> Skill {
@@ -180,12 +201,12 @@ impl Journal for Memory {
 type Interceptor =
     dyn Fn(&Skill, &Task, Rollout) -> std::result::Result<Rollout, CallError> + Send + Sync;
 
-struct Intercepted(Arc<World>, Box<Interceptor>);
+struct Intercepted(Arc<dyn Model>, Box<Interceptor>);
 
 #[async_trait]
 impl Model for Intercepted {
     fn identity(&self) -> Digest {
-        Model::identity(&*self.0)
+        self.0.identity()
     }
 
     async fn roll_out(
@@ -199,6 +220,58 @@ impl Model for Intercepted {
 
     async fn chat(&self, request: &Request) -> std::result::Result<Reply, CallError> {
         self.0.chat(request).await
+    }
+}
+
+struct Script<F>(F);
+
+/// The answer is the score itself.
+#[async_trait]
+impl<F: Fn(&Skill, &Task, f64) -> Score + Send + Sync> Model for Script<F> {
+    fn identity(&self) -> Digest {
+        Digest::of("script")
+    }
+
+    async fn roll_out(
+        &self,
+        skill: &Skill,
+        task: &Task,
+        seed: u64,
+    ) -> std::result::Result<Rollout, CallError> {
+        let score = self.0(skill, task, (seed % 1000) as f64 / 1000.0);
+        Ok(Rollout { answer: json!(score).to_string(), ..Rollout::default() })
+    }
+
+    async fn chat(&self, _: &Request) -> std::result::Result<Reply, CallError> {
+        unreachable!("a scripted target is never an editor")
+    }
+}
+
+#[async_trait]
+impl<F: Send + Sync> Scorer for Script<F> {
+    fn identity(&self, _: &Task) -> Digest {
+        Digest::of("script")
+    }
+
+    async fn score(
+        &self,
+        _: &Arc<Task>,
+        rollout: &Arc<Rollout>,
+        _: Arc<dyn Grants>,
+    ) -> std::result::Result<Score, PluginFault> {
+        Ok(serde_json::from_str(&rollout.answer).unwrap())
+    }
+}
+
+#[async_trait]
+impl<F: Fn(&Briefing) -> Vec<Value> + Send + Sync> Proposer for Script<F> {
+    fn identity(&self) -> Digest {
+        Digest::of("script")
+    }
+
+    async fn propose(&self, briefing: &Briefing) -> std::result::Result<Proposals, Stop> {
+        let reply = parse_reply(&json!({"edits": self.0(briefing)}).to_string());
+        Ok(Proposals { chats: Vec::new(), reply })
     }
 }
 

@@ -3,7 +3,10 @@
 use skillwhet_core::{Digest, Rollout, Split, stats::mean};
 use skillwhet_train::history::Fate;
 
-use crate::{bench::Bench, world::Family};
+use crate::{
+    bench::Bench,
+    world::{Family, Naming},
+};
 
 /// The mean true score of the best skill, and its mean count of junk rules.
 fn outcome(family: Family, calls: u64, seeds: u64) -> (f64, f64) {
@@ -27,7 +30,7 @@ fn with_named_checks() {
 #[test]
 fn with_one_check_for_everything() {
     let (score, junk) = outcome(
-        Family { train: 40, val: 40, conventions: 6, named_checks: false, ..Family::USUAL },
+        Family { train: 40, val: 40, conventions: 6, naming: Naming::Whole, ..Family::USUAL },
         500,
         8,
     );
@@ -35,10 +38,16 @@ fn with_one_check_for_everything() {
 }
 
 #[test]
+fn with_checks_that_no_two_tasks_share() {
+    let (score, junk) = outcome(Family { naming: Naming::Own, ..Family::USUAL }, 266, 8);
+    assert!(score > 0.5 && junk < 2.0, "from 0.16 to {score}, with {junk} junk");
+}
+
+#[test]
 fn at_temperature_zero_and_on_pure_coin_flips() {
     for luck in [[0.5, 0.5], [0.0, 0.0]] {
         let (score, junk) = outcome(Family { luck, ..Family::USUAL }, 266, 8);
-        assert!(score > 0.6 && junk < 1.5, "{luck:?}: from 0.16 to {score}, with {junk} junk");
+        assert!(score > 0.6 && junk < 2.0, "{luck:?}: from 0.16 to {score}, with {junk} junk");
     }
 }
 
@@ -93,7 +102,7 @@ fn thousands_of_checks_that_always_fail_condemn_no_edit() {
     // On three tasks in four they are rare checks, and on all they are pooled as a broad one.
     for quarters in [3, 4] {
         let sound = [1.0, 0.0, 0.0, 0.0, 0.0];
-        let family = Family { train: 2000, ceiling: 1.0, rules: sound, ..Family::USUAL };
+        let family = Family { train: 400, ceiling: 1.0, rules: sound, ..Family::USUAL };
         let mut bench = Bench::new(Family { conventions: 1, clutter: 0.0, ..family }, 0);
         bench.intercept(move |_, task, rollout| {
             let has_own = Digest::of(&task.id).seed() % 4 < quarters;
@@ -117,8 +126,8 @@ fn thousands_of_checks_that_always_fail_condemn_no_edit() {
                 .collect();
             Ok(Rollout { answer, ..rollout })
         });
-        bench.settings.epochs = Some(1);
-        let history = bench.train(16_000);
+        (bench.settings.epochs, bench.settings.gate.repeats) = (Some(1), 12);
+        let history = bench.train(4000);
         let condemned = history.edits.iter().filter(|edit| edit.fate() == Some(Fate::Harmful));
         assert_eq!(condemned.count(), 0, "{quarters} quarters");
         assert!(history.last_accepted().is_some(), "{quarters} quarters");

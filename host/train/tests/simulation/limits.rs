@@ -19,7 +19,10 @@ fn it_stops_by_itself_when_nothing_is_left() {
     assert!(
         reason(&history) == Reason::NothingLeft
             && history.spend.calls() < 600
-            && history.last_accepted().is_some()
+            && history.last_accepted().is_some(),
+        "{:?} after {}",
+        reason(&history),
+        history.spend
     );
 }
 

@@ -5,4 +5,5 @@ mod bench;
 mod gains;
 mod limits;
 mod promise;
+mod scripted;
 mod world;

@@ -19,6 +19,16 @@ use skillwhet_core::{
 /// How often a rule with side effects spoils a task that it touches.
 const SPOILS: f64 = 0.8;
 
+/// What the scorer calls its checks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    Shared,
+    /// No two tasks have a name in common.
+    Own,
+    /// There is one check, for the whole task.
+    Whole,
+}
+
 #[derive(Clone, Copy)]
 pub struct Family {
     pub train: usize,
@@ -30,7 +40,7 @@ pub struct Family {
     pub unaided: f64,
     /// What each rule in the skill takes from the keeping of every rule.
     pub clutter: f64,
-    pub named_checks: bool,
+    pub naming: Naming,
     /// The odds that a new rule is sound, empty, too broad, only harmful, or fitted to one task.
     pub rules: [f64; 5],
     /// The chance that the editor deletes a rule that it has seen do harm.
@@ -49,7 +59,7 @@ impl Family {
         ceiling: 0.88,
         unaided: 0.25,
         clutter: 0.004,
-        named_checks: true,
+        naming: Naming::Shared,
         rules: [0.4, 0.2, 0.15, 0.05, 0.2],
         deletes: 0.4,
         luck: [0.4, 0.3],
@@ -294,18 +304,22 @@ impl Scorer for World {
 
     async fn score(
         &self,
-        _: &Arc<Task>,
+        task: &Arc<Task>,
         rollout: &Arc<Rollout>,
         _: Arc<dyn Grants>,
     ) -> Result<Score, PluginFault> {
         let mut parts: BTreeMap<_, _> =
             rollout.answer.lines().filter_map(|line| line.split_once(": ")).collect();
         let hard = parts.values().all(|result| *result == "ok");
-        if !self.family.named_checks {
+        if self.family.naming == Naming::Whole {
             parts = [("whole", if hard { "ok" } else { "failed" })].into();
         }
         let check = |(name, result): (&str, &str)| Check {
-            name: name.into(),
+            name: if self.family.naming == Naming::Own {
+                format!("{name} of {}", task.id)
+            } else {
+                name.into()
+            },
             passed: result == "ok",
             feedback: String::new(),
         };

@@ -12,7 +12,7 @@ use skillwhet_runner::{Pairing, Sides, Stop};
 use skillwhet_store::{Package, RunFolder, skill_at};
 use skillwhet_train::{
     Scale,
-    analysis::{Contrast, Order},
+    analysis::{Contrast, Order, default_risk},
 };
 
 use self::stored::StoredEval;
@@ -40,6 +40,9 @@ pub struct Args {
     /// The score to compare: `hard`, `soft` or `mixed`
     #[arg(long, value_parser = flags::metric, default_value = "mixed")]
     metric: Metric,
+    /// The chance of calling one of two equal skills better or worse
+    #[arg(long, value_name = "X", value_parser = flags::risk, default_value_t = default_risk())]
+    risk: f64,
     /// Exit with 1 not only on `worse`, but also if a task that always passed now always fails
     #[arg(long)]
     fail_on_regression: bool,
@@ -60,11 +63,13 @@ pub struct CompareJob {
     selection: Selection,
     repeats: u32,
     metric: Metric,
+    #[serde(default = "default_risk")]
+    risk: f64,
     fail_on_regression: bool,
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let Args { against, selection, repeats, metric, fail_on_regression, .. } = args;
+    let Args { against, selection, repeats, metric, risk, fail_on_regression, .. } = args;
     let inputs = args.inputs.read().await?;
     let (other, eval) = other_side(&against, &inputs, terminal)?;
     let job = CompareJob {
@@ -74,6 +79,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         selection,
         repeats,
         metric,
+        risk,
         fail_on_regression,
     };
     let session = Session::measuring(inputs, args.measure, Job::Compare(job.clone()))?;
@@ -189,7 +195,7 @@ async fn compare(
         return Ok(Exit::Done);
     }
     let scale = Scale { metric: job.metric, mixed_weight: session.suite.mixed_weight };
-    let contrast = Contrast::of(&Pairing(pairs?), scale)?;
+    let contrast = Contrast::of(&Pairing(pairs?), scale, job.risk)?;
     record_result(&run, &contrast)?;
 
     let regressed = job.fail_on_regression && contrast.tasks.iter().any(|task| task.regressed);

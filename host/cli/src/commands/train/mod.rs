@@ -10,7 +10,7 @@ use skillwhet_core::text::count;
 use skillwhet_runner::Stop;
 use skillwhet_sandbox::{LintRules, Validators};
 use skillwhet_store::GitCheckpoints;
-use skillwhet_train::{Budget, Settings, Training, history::History};
+use skillwhet_train::{Budget, ModelProposer, Settings, Training, history::History};
 
 use self::settings::{EditingFlags, GateFlags};
 use crate::{
@@ -102,15 +102,20 @@ pub async fn carry_out(
     };
 
     let mut history = History::read(runner.journal(), session.skill)?;
+    let watcher = Arc::new(Reporter { terminal: terminal.clone(), run: run.clone() });
+    let editor = editor.context("the run names no editor; pass --editor MODEL")?;
+    let settings = job.settings.editor.clone();
+    let proposer =
+        ModelProposer::new(editor, runner.clone(), settings, &session.suite, watcher.clone());
     let training = Training {
         suite: session.suite,
         settings: job.settings.clone(),
         runner: runner.clone(),
-        editor: editor.context("the run names no editor; pass --editor MODEL")?,
+        proposer: Arc::new(proposer),
         linter,
         validator,
         checkpoints: Arc::new(checkpoints),
-        watcher: Arc::new(Reporter { terminal: terminal.clone(), run: run.clone() }),
+        watcher,
     };
     let outcome = terminal.follow(&runner, u64::MAX, training.run(&mut history)).await;
     let summary = TrainingSummary::read(&run, &session.plan, &job, false)?;

@@ -36,7 +36,7 @@ pub struct EditingFlags {
     /// The most failures that the editor sees in one step
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=200), default_value_t = EditorSettings::default().receipts as u16)]
     receipts: u16,
-    /// About the most bytes that the editor sees of one failure
+    /// About the most bytes that the editor sees of one failure's text, and again of its files and tool calls
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(600..), default_value_t = EditorSettings::default().receipt_bytes as u32)]
     receipt_bytes: u32,
     /// The most rejected edits that the editor is reminded of
@@ -54,7 +54,7 @@ pub struct GateFlags {
     #[arg(long, value_name = "X", value_parser = flags::share, default_value_t = GateSettings::default().min_gain)]
     min_gain: f64,
     /// The share of whole runs that may accept a candidate which helps no task
-    #[arg(long, value_name = "X", value_parser = risk, default_value_t = GateSettings::default().risk)]
+    #[arg(long, value_name = "X", value_parser = flags::risk, default_value_t = GateSettings::default().risk)]
     risk: f64,
     /// The most times that one gate rolls out a val task on each side
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100), default_value_t = GateSettings::default().repeats)]
@@ -65,13 +65,6 @@ pub struct GateFlags {
     /// Use no val or test task, and end with a draft that is labelled unproven
     #[arg(long)]
     draft_only: bool,
-}
-
-fn risk(text: &str) -> Result<f64, &'static str> {
-    flags::share(text)
-        .ok()
-        .filter(|risk| (1e-6..=0.5).contains(risk))
-        .ok_or("write a share above 0 and up to 0.5, such as 0.05")
 }
 
 pub fn from_flags(editing: EditingFlags, gate: GateFlags) -> Result<Settings> {

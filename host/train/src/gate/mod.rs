@@ -1,0 +1,204 @@
+//! The paired gate, which alone moves the branch.
+
+pub mod rule;
+mod stakes;
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+
+use skillwhet_core::{
+    Skill,
+    stats::{permutation_p_value, tasks_to_prove},
+};
+use skillwhet_runner::{Pair, Pairing, Sides, Stop};
+
+use self::rule::{Evidence, Finding, Scores, least_gain};
+pub use self::stakes::{TooFewTasks, risk_left, stake};
+use crate::{
+    Training,
+    comparison::{Draws, REPEATS_PER_TURN},
+    history::{History, Ruling, Terms, Verdict},
+};
+
+/// A loss counts as real if chance would give it at most this often.
+const CONFIRMED: f64 = 0.25;
+
+impl Training {
+    /// Tries the candidate against the incumbent on val.
+    pub(crate) async fn gate(
+        &self,
+        history: &History,
+        skills: &Sides<Skill>,
+        Terms { stake, rollouts }: Terms,
+    ) -> Result<Ruling, Stop> {
+        let (settings, turn) = (self.settings.gate, history.gates.len() + 1);
+        let (primary, guarded): (Vec<_>, Vec<_>) =
+            self.suite.val.iter().partition(|task| task.group.is_none());
+        let draws = Draws::new(primary.into_iter().map(|task| &**task), self.runner.seed(), turn);
+        let tasks = draws.units();
+        let pairs = (rollouts / 2).saturating_sub(2 * guarded.len()).max(tasks.min(rollouts / 4));
+        let pairs = pairs.min(tasks * settings.repeats as usize);
+
+        let (mut pairing, mut scores, mut finding) = (Pairing::default(), None, Finding::Unproven);
+        let is_deterministic = history.repeats.prove_determinism();
+        let mut looks = VecDeque::from(stakes::looks(tasks, pairs, stake));
+        while let Some((size, part)) = looks.pop_front() {
+            match self.runner.pair(skills, draws.get(pairing.0.len()..size)).await {
+                Ok(pairs) => pairing.0.extend(pairs),
+                Err(Stop::Spent(_)) => break,
+                Err(stop) => return Err(stop),
+            }
+            // A few tasks that can never be scored may be over a tenth of a part of val, though
+            // not of the whole. No decision is taken, so the look's stake is still there.
+            let tally = pairing.tally();
+            if !tally.is_enough() && tally.missing < tally.scored / 2 && size < tasks {
+                looks.extend(looks.is_empty().then_some((tasks, part)));
+                continue;
+            }
+            let scores = scores.insert(self.scale().enough_scores(&pairing)?);
+            let evidence = scores.evidence(0.0);
+            finding = evidence.finding(part, settings.min_gain);
+            let is_settled = is_deterministic || scores.never_vary();
+            if finding == Finding::Proven || is_futile(&evidence, size >= tasks, is_settled, stake)
+            {
+                break;
+            }
+        }
+        if scores.is_none() && !pairing.tally().is_enough() {
+            return Err(pairing.tally().blocked());
+        }
+
+        let regression = match finding {
+            Finding::Proven => self.regression(skills, turn).await?,
+            _ => None,
+        };
+        let (verdict, reason) = regression.unwrap_or_else(|| match &scores {
+            Some(scores) => verdict(scores, finding, tasks, stake, settings.min_gain),
+            None => (Verdict::Inconclusive, "the budget ran out first".into()),
+        });
+        Ok(Ruling {
+            verdict,
+            reason,
+            // A gate that never looked has risked nothing.
+            stake: if scores.is_some() { stake } else { 0.0 },
+            p: scores.map_or(1.0, |scores| scores.evidence(0.0).p_value()),
+            val: self.scale().compare(&pairing),
+            unfamiliar_failures: unfamiliar_failures(history, &pairing),
+        })
+    }
+
+    /// Why the other groups stand in the way, if they do. A group that looks worse has its
+    /// losses run twice more, since half of all unharmed groups look worse by chance.
+    async fn regression(
+        &self,
+        skills: &Sides<Skill>,
+        turn: usize,
+    ) -> Result<Option<(Verdict, String)>, Stop> {
+        let repeat = turn as u32 * REPEATS_PER_TURN + REPEATS_PER_TURN / 2;
+        let groups: BTreeSet<_> =
+            self.suite.val.iter().filter_map(|it| it.group.as_ref()).collect();
+        for group in groups {
+            let regressed = async {
+                let tasks = self.suite.val.iter().filter(|task| task.group.as_ref() == Some(group));
+                let draws = tasks.map(|task| ((**task).clone(), repeat)).collect();
+                let first = Pairing(self.runner.pair(skills, draws).await?);
+                let evidence = self.scale().scores(&first).evidence(0.0);
+                if evidence.gains.is_empty() {
+                    return Err(first.tally().blocked());
+                }
+                Ok(evidence.gain() < 0.0 && {
+                    let again =
+                        self.scale().retry_losses(&self.runner, skills, &first, repeat).await?;
+                    let losses =
+                        again.0.iter().filter_map(|pair| least_gain(self.scale().pair(pair)));
+                    permutation_p_value(&losses.map(|gain| -gain).collect::<Vec<_>>()) <= CONFIRMED
+                })
+            };
+            let obstacle = match regressed.await {
+                Ok(false) => continue,
+                Ok(true) => (Verdict::Rejected, format!("group `{group}` got worse")),
+                Err(Stop::Spent(_)) => (
+                    Verdict::Inconclusive,
+                    format!("the budget ran out before group `{group}` was cleared"),
+                ),
+                Err(stop) => return Err(stop),
+            };
+            return Ok(Some(obstacle));
+        }
+        Ok(None)
+    }
+}
+
+/// Whether more pairs are unlikely to prove a gain. With `is_settled`, repeats bring nothing new.
+fn is_futile(evidence: &Evidence, has_met_all: bool, is_settled: bool, stake: f64) -> bool {
+    // Ties say nothing of the tasks still to come.
+    let differences = evidence.gains.iter().filter(|gain| **gain != 0.0).count();
+    match (has_met_all, is_settled) {
+        (false, _) => evidence.across_tasks > 0.85 && differences >= 5,
+        (true, false) => evidence.across_tasks > 0.5,
+        (true, true) => evidence.across_tasks > stake,
+    }
+}
+
+/// The verdict and its reason. Val has this many `tasks`.
+fn verdict(
+    scores: &Scores,
+    finding: Finding,
+    tasks: usize,
+    stake: f64,
+    min_gain: f64,
+) -> (Verdict, String) {
+    let evidence = scores.evidence(0.0);
+    let advice = match finding {
+        Finding::Proven => {
+            let percent = (1000.0 * evidence.p_value()).ceil() / 10.0;
+            let reason = format!("chance would give such a gain at most {percent:.1}% of the time");
+            return (Verdict::Accepted, reason);
+        }
+        _ if scores.reversed().evidence(0.0).across_tasks <= CONFIRMED => {
+            return (Verdict::Rejected, "it did worse on val".into());
+        }
+        _ if evidence.gain() > 0.0 && evidence.gain() < min_gain => {
+            return (Verdict::Inconclusive, format!("the gain is below the minimum of {min_gain}"));
+        }
+        Finding::NeedsRepeats => {
+            "the tasks agree, but it takes more repeats of them to rule out a rare large loss"
+                .into()
+        }
+        _ => {
+            match tasks_to_prove(&evidence.gains, stake).map(|it| it.max(evidence.gains.len() + 1))
+            {
+                Some(needed) if needed <= tasks => {
+                    format!(
+                        "a budget that lets the gate take about {needed} of the val tasks would tell"
+                    )
+                }
+                Some(needed) if needed <= 50 * tasks => {
+                    format!("about {} more val tasks would tell", needed - tasks)
+                }
+                Some(_) => "val shows next to no gain".into(),
+                None => "val shows no gain".into(),
+            }
+        }
+    };
+    (Verdict::Inconclusive, format!("no gain is proven; {advice}"))
+}
+
+/// Counts the val tasks on which the candidate failed only checks that train has never failed. A
+/// check of one task alone is left out, since its name could never have come up on train.
+fn unfamiliar_failures(history: &History, pairing: &Pairing) -> usize {
+    let on_train = history.observations.iter().flat_map(|seen| seen.score.failed_checks());
+    let familiar: HashSet<&str> = on_train.map(|check| check.name.as_str()).collect();
+    let failures: BTreeSet<(&str, &str)> = pairing.0.iter().flat_map(failed_checks).collect();
+    let is_shared = |name: &str| failures.range((name, "")..).nth(1).is_some_and(|it| it.0 == name);
+    let is_unfamiliar = |pair: &&Pair| {
+        failed_checks(pair).any(|(name, _)| is_shared(name))
+            && failed_checks(pair).all(|(name, _)| !familiar.contains(name))
+    };
+    pairing.0.iter().filter(is_unfamiliar).map(|pair| &pair.task.id).collect::<HashSet<_>>().len()
+}
+
+/// The name of each check that the candidate failed, with the task's id.
+fn failed_checks(pair: &Pair) -> impl Iterator<Item = (&str, &str)> {
+    let checks = pair.outcomes.after.scored().into_iter().flat_map(|it| it.score.failed_checks());
+    checks.map(|check| (check.name.as_str(), pair.task.id.as_str()))
+}

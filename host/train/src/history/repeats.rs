@@ -1,0 +1,36 @@
+//! Whether the target gives the same result when it is asked the same thing.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use skillwhet_core::Score;
+
+use super::{EditId, Observation};
+
+/// A target whose score varies on one try in three would pass this many repeats once in 25 runs.
+const ENOUGH: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Repeats {
+    first: HashMap<(String, Arc<BTreeSet<EditId>>), Score>,
+    same: usize,
+    different: usize,
+}
+
+impl Repeats {
+    pub fn add(&mut self, Observation { task, edits, score, .. }: &Observation) {
+        if self.different == 0 {
+            match self.first.insert((task.clone(), edits.clone()), score.clone()) {
+                Some(first) if first == *score => self.same += 1,
+                Some(_) => self.different += 1,
+                None => {}
+            }
+        }
+    }
+
+    pub fn prove_determinism(&self) -> bool {
+        self.different == 0 && self.same >= ENOUGH
+    }
+}

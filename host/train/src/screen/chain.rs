@@ -1,0 +1,324 @@
+//! One Gibbs sampler: a whole account of what every edit does, revised an effect at a time.
+
+use std::array::from_fn;
+
+use index_vec::{IndexVec, index_vec};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use super::{
+    noise::{Expected, Influence, Noise, PerCeiling, total},
+    priors::PRIORS,
+    shape::{self, Case, PerShape, Reaches, Shape},
+    sources::{Source, Sources},
+    table::{Cell, CellIndex, GroupIndex, Rollouts, Table, TaskIndex},
+};
+use crate::history::EditId;
+
+/// An edit that is out of use is revised once in this many sweeps, since little changes for it.
+const RESTING_SWEEPS: usize = 8;
+/// Keeps the product of many likelihood ratios within a float.
+const MOST_RATIO: f32 = 1e8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Direction {
+    Mends,
+    Breaks,
+}
+
+/// What one edit does in one direction.
+#[derive(Clone, Default)]
+pub struct Effect {
+    pub shape: Shape,
+    pub cells: Vec<CellIndex>,
+}
+
+#[derive(Clone)]
+pub struct Chain {
+    rng: Xoshiro256PlusPlus,
+    /// By edit and [`Direction`].
+    pub effects: Vec<[Effect; 2]>,
+    /// For checks, and for graded scores.
+    pub noise: [Noise; 2],
+    /// How the ceilings of each group's cells are spread.
+    ceilings: IndexVec<GroupIndex, PerCeiling>,
+    reaches: Reaches,
+    /// The same over all checks, and over all graded scores.
+    usual_ceilings: [PerCeiling; 2],
+    /// See [`Case::trust`].
+    trust: [f32; 2],
+    influences: IndexVec<CellIndex, Influence>,
+    /// The chance of each cell's results under this account.
+    likelihoods: IndexVec<CellIndex, f32>,
+    /// By cell and direction: the ratios found since the cell last changed, each with its rollouts.
+    known_ratios: IndexVec<CellIndex, [Vec<(Rollouts, f32)>; 2]>,
+    /// Scratch space for [`Case::ratios`], and all 1 between draws.
+    ratios: IndexVec<CellIndex, f32>,
+    /// Scratch space for one edit's presence, and all 0 between draws.
+    presence: IndexVec<TaskIndex, Rollouts>,
+    sweeps: usize,
+}
+
+const FLAT: PerCeiling = [1.0 / 16.0; _];
+
+impl Chain {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+            effects: Vec::new(),
+            noise: [false, true].map(Noise::new),
+            ceilings: IndexVec::new(),
+            reaches: Reaches::default(),
+            usual_ceilings: [FLAT; 2],
+            trust: [PRIORS.shown, PRIORS.cited],
+            influences: IndexVec::new(),
+            likelihoods: IndexVec::new(),
+            known_ratios: IndexVec::new(),
+            ratios: IndexVec::new(),
+            presence: IndexVec::new(),
+            sweeps: 0,
+        }
+    }
+
+    /// Carries the account over to a table that has grown. New edits start out idle.
+    pub fn adapt(&mut self, table: &Table) {
+        self.effects.resize(table.presence.len(), Default::default());
+        for effect in self.effects.iter_mut().flatten() {
+            effect.cells.retain(|cell| !table.cells[*cell].results.is_empty());
+        }
+        self.influences = index_vec![Influence::default(); table.cells.len()];
+        self.likelihoods = index_vec![1.0; table.cells.len()];
+        self.ratios = self.likelihoods.clone();
+        self.known_ratios.resize(table.cells.len(), Default::default());
+        self.reaches = Reaches::of(table);
+        self.presence = index_vec![0; table.tasks.len()];
+        for edit in 0..self.effects.len() {
+            self.with_presence(edit, table, |chain| {
+                for direction in [Direction::Mends, Direction::Breaks] {
+                    for &cell in &chain.effects[edit][direction as usize].cells {
+                        let rollouts = chain.presence[table.cells[cell].task];
+                        shift(&mut chain.influences[cell], direction, rollouts, 1);
+                    }
+                }
+            });
+        }
+        let is_graded = |cells: &Vec<CellIndex>| table.cells[cells[0]].is_graded();
+        let usual = |cells| self.usual_ceilings[usize::from(is_graded(cells))];
+        self.ceilings = table.groups.iter().map(usual).collect();
+        (0..3).for_each(|_| self.learn_ceilings(table));
+    }
+
+    /// Revises every part of the account once.
+    pub fn sweep(&mut self, table: &Table, sources: &Sources) {
+        self.sweeps += 1;
+        self.learn_ceilings(table);
+        self.learn_noise(table);
+        self.learn_trust(table, sources);
+        self.known_ratios.iter_mut().flatten().for_each(Vec::clear);
+        let priors =
+            [shape::prior(PRIORS.helps, PRIORS.memorised), shape::prior(PRIORS.harms, 0.0)];
+        let mut odds: [PerShape; 2] =
+            priors.map(|prior| prior.map(|share| share * PRIORS.weight_in_edits));
+        for effects in &self.effects {
+            odds.iter_mut().zip(effects).for_each(|(odds, it)| odds[it.shape.kind()] += 1.0);
+        }
+        let sweeps = self.sweeps;
+        let is_due = |edit: &EditId| {
+            table.is_in_use[*edit] || (sweeps + edit).is_multiple_of(RESTING_SWEEPS)
+        };
+        for edit in (0..self.effects.len()).filter(is_due) {
+            self.with_presence(edit, table, |chain| {
+                let [helps, harms] = &mut odds;
+                chain.redraw(edit, Direction::Mends, helps, &sources.meant[edit], table);
+                chain.redraw(edit, Direction::Breaks, harms, &sources.blamed[edit], table);
+            });
+        }
+    }
+
+    fn with_presence(&mut self, edit: EditId, table: &Table, work: impl FnOnce(&mut Self)) {
+        table.presence[edit].iter().for_each(|(task, rollouts)| self.presence[*task] = *rollouts);
+        work(self);
+        table.presence[edit].iter().for_each(|(task, _)| self.presence[*task] = 0);
+    }
+
+    /// Draws one effect afresh. `odds` count the shapes of all the run's effects in its direction.
+    fn redraw(
+        &mut self,
+        edit: EditId,
+        direction: Direction,
+        odds: &mut PerShape,
+        sources: &[Source],
+        table: &Table,
+    ) {
+        let old = std::mem::take(&mut self.effects[edit][direction as usize]);
+        odds[old.shape.kind()] -= 1.0;
+        self.apply(&old.cells, direction, -1, table);
+        // A mend implies a fault, which shows in a cell even if the edit has never met it.
+        let mut tested = Vec::new();
+        for (task, row) in table.tasks.iter_enumerated() {
+            let rollouts = self.presence[task];
+            if rollouts == 0 && direction == Direction::Breaks {
+                continue;
+            }
+            for &cell in &row.cells {
+                let ratio = || {
+                    let mut influence = self.influences[cell];
+                    shift(&mut influence, direction, rollouts, 1);
+                    let ratio = self.likelihood(cell, &influence, table) / self.likelihoods[cell];
+                    ratio.clamp(1.0 / MOST_RATIO, MOST_RATIO)
+                };
+                let known = &self.known_ratios[cell][direction as usize];
+                self.ratios[cell] = match known.iter().find(|(known, _)| *known == rollouts) {
+                    Some((_, ratio)) => *ratio,
+                    None => {
+                        let ratio = ratio();
+                        self.known_ratios[cell][direction as usize].push((rollouts, ratio));
+                        ratio
+                    }
+                };
+                tested.push(cell);
+            }
+        }
+
+        let mut case = Case {
+            table,
+            reaches: &self.reaches,
+            ratios: &self.ratios,
+            tested: &tested,
+            sources,
+            trust: self.trust,
+            odds: *odds,
+        };
+        // The editor's blame makes harm likely.
+        if direction == Direction::Breaks && !sources.is_empty() {
+            case.odds[Shape::Idle.kind()] *= PRIORS.harms;
+        }
+        let (shape, cells) = case.draw(&mut self.rng);
+
+        self.apply(&cells, direction, 1, table);
+        tested.into_iter().for_each(|cell| self.ratios[cell] = 1.0);
+        odds[shape.kind()] += 1.0;
+        self.effects[edit][direction as usize] = Effect { shape, cells };
+    }
+
+    /// Adds the effect of the edit in `presence` to some cells, or takes it away.
+    fn apply(&mut self, cells: &[CellIndex], direction: Direction, by: i8, table: &Table) {
+        for &cell in cells {
+            let rollouts = self.presence[table.cells[cell].task];
+            if rollouts != 0 || direction == Direction::Mends {
+                shift(&mut self.influences[cell], direction, rollouts, by);
+                self.likelihoods[cell] = self.likelihood(cell, &self.influences[cell], table);
+                self.known_ratios[cell].iter_mut().for_each(Vec::clear);
+            }
+        }
+    }
+
+    fn noise_of(&self, cell: &Cell) -> &Noise {
+        &self.noise[usize::from(cell.is_graded())]
+    }
+
+    fn odds(&self, cell: CellIndex, influence: &Influence, table: &Table) -> PerCeiling {
+        let cell = &table.cells[cell];
+        self.noise_of(cell).odds(cell, influence, &self.ceilings[cell.group])
+    }
+
+    fn likelihood(&self, cell: CellIndex, influence: &Influence, table: &Table) -> f32 {
+        total(&self.odds(cell, influence, table))
+    }
+
+    /// A cell's expected result after each number of mends.
+    pub fn expected(&mut self, cell: CellIndex, table: &Table) -> Expected {
+        let luck = self.rng.random();
+        let (influence, cell) = (&self.influences[cell], &table.cells[cell]);
+        self.noise_of(cell).expected(cell, influence, &self.ceilings[cell.group], luck)
+    }
+
+    /// Each group's ceilings lean on those of all groups, and those on a flat prior.
+    fn learn_ceilings(&mut self, table: &Table) {
+        let blend = |counts: &PerCeiling, prior: &PerCeiling| -> PerCeiling {
+            let all = total(counts) + PRIORS.weight_in_checks;
+            from_fn(|i| (counts[i] + PRIORS.weight_in_checks * prior[i]) / all)
+        };
+        let mut all_counts = [[0.0; _]; 2];
+        for (group, cells) in table.groups.iter_enumerated() {
+            let mut counts: PerCeiling = [0.0; _];
+            for &cell in cells {
+                let odds = self.odds(cell, &self.influences[cell], table);
+                let share = 1.0 / total(&odds);
+                counts = from_fn(|i| counts[i] + odds[i] * share);
+            }
+            let kind = usize::from(table.cells[cells[0]].is_graded());
+            self.ceilings[group] = blend(&counts, &self.usual_ceilings[kind]);
+            all_counts[kind] = from_fn(|i| all_counts[kind][i] + counts[i]);
+        }
+        self.usual_ceilings = all_counts.map(|counts| blend(&counts, &FLAT));
+    }
+
+    /// A Metropolis step on one figure of each kind of noise. It leaves `likelihoods` up to date.
+    fn learn_noise(&mut self, table: &Table) {
+        for kind in 0..self.noise.len() {
+            let groups = table.groups.iter();
+            let groups =
+                groups.filter(|cells| usize::from(table.cells[cells[0]].is_graded()) == kind);
+            let cells: Vec<CellIndex> = groups.flatten().copied().collect();
+            if cells.is_empty() {
+                continue;
+            }
+            let fit = |chain: &Self| -> Vec<f32> {
+                cells
+                    .iter()
+                    .map(|cell| chain.likelihood(*cell, &chain.influences[*cell], table))
+                    .collect()
+            };
+            let step = (self.rng.random::<f32>() - self.rng.random::<f32>())
+                * self.rng.random_range(0.2..2.0);
+            let other = self.noise[kind].nudged(self.sweeps, step);
+            let mut likelihoods = fit(self);
+            let old = std::mem::replace(&mut self.noise[kind], other);
+            let others = fit(self);
+            let gain: f32 =
+                others.iter().zip(&likelihoods).map(|(new, old)| (new / old).ln()).sum();
+            if self.rng.random::<f32>().ln() < gain + self.noise[kind].log_prior() - old.log_prior()
+            {
+                likelihoods = others;
+            } else {
+                self.noise[kind] = old;
+            }
+            cells.iter().zip(likelihoods).for_each(|(cell, it)| self.likelihoods[*cell] = it);
+        }
+    }
+
+    /// How often edits that work have mended their sources, beyond what their reach would give.
+    fn learn_trust(&mut self, table: &Table, sources: &Sources) {
+        let weight = PRIORS.weight_in_edits / 2.0;
+        let mut counts = [PRIORS.shown, PRIORS.cited].map(|prior| (prior * weight, weight));
+        for (edit, [Effect { shape, cells }, _]) in self.effects.iter().enumerate() {
+            for source in sources.of_edit(edit).filter(|_| !matches!(shape, Shape::Memorised(_))) {
+                let (share, reach) =
+                    (shape.share(source, table), shape.reach(table.cells[source.cell].group));
+                let (mended, chances) = &mut counts[source.mention as usize];
+                let by_trust = self.trust[source.mention as usize] * share;
+                if share > 0.0 && cells.contains(&source.cell) {
+                    *mended += by_trust / (reach + (1.0 - reach) * by_trust);
+                }
+                *chances += share;
+            }
+        }
+        self.trust = counts.map(|(mended, chances)| (mended / chances).min(0.99));
+    }
+}
+
+/// Adds an effect to some rollouts of a cell, or takes it away.
+fn shift(influence: &mut Influence, direction: Direction, mut rollouts: Rollouts, by: i8) {
+    let counts = match direction {
+        Direction::Mends => {
+            influence.menders = influence.menders.wrapping_add_signed(by.into());
+            &mut influence.mends
+        }
+        Direction::Breaks => &mut influence.breaks,
+    };
+    while rollouts != 0 {
+        let count = &mut counts[rollouts.trailing_zeros() as usize];
+        *count = count.wrapping_add_signed(by);
+        rollouts &= rollouts - 1;
+    }
+}

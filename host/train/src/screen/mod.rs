@@ -1,0 +1,84 @@
+//! The screen: one statistical model of what each edit does to each check of each train task.
+//!
+//! [`table`] holds the results, [`noise`] and [`shape`] state the model, and [`chain`] samples it
+//! into a [`Belief`]. From that, [`choice`] picks the edits and [`plan`] the next rollouts.
+//! `docs/method.md` explains it in words.
+
+mod belief;
+mod chain;
+mod choice;
+mod evidence;
+mod noise;
+mod plan;
+mod priors;
+mod shape;
+mod sources;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use skillwhet_core::{Digest, TrainTask};
+
+use self::{belief::ACCOUNTS, chain::Chain, sources::Sources};
+pub use self::{
+    belief::Belief,
+    plan::Trial,
+    table::{CellIndex, Table, TaskIndex},
+};
+use crate::history::{History, Progress};
+
+/// Chains that disagree show a doubt which one chain alone would be slow to find.
+const CHAINS: usize = 4;
+
+/// A table with fewer results gets more sweeps, since they are cheap and there is most to learn.
+const FEW_RESULTS: usize = 400;
+
+pub struct Screen {
+    pub table: Table,
+    pub belief: Belief,
+    sources: Sources,
+    chains: Vec<Chain>,
+    /// How many of the history's rounds it has taken in.
+    rounds: usize,
+}
+
+impl Screen {
+    pub fn new(train: &[TrainTask], seed: u64) -> Self {
+        let table = Table::new(train);
+        let chain = |number| Chain::new(Digest::of_json(&(seed, number)).seed());
+        Self {
+            sources: Sources::default(),
+            chains: (0..CHAINS).map(chain).collect(),
+            belief: Belief::new(&table),
+            rounds: 0,
+            table,
+        }
+    }
+
+    /// Takes in the rounds that are new to it, one by one, so that a resumed run comes to believe
+    /// exactly what the first did.
+    pub fn update(&mut self, history: &History) {
+        for &Progress { observations, steps, edits } in &history.progress[self.rounds..] {
+            let Self { table, sources, chains, belief, .. } = self;
+            table.update(&history.observations[..observations], edits);
+            *sources = Sources::of(&history.steps[..steps], history, table);
+            chains.iter_mut().for_each(|chain| chain.adapt(table));
+            let results = table.cells.iter().map(|cell| cell.results.len()).sum::<usize>();
+            *belief = sample(chains, table, sources, (FEW_RESULTS / results.max(1)).clamp(1, 8));
+        }
+        self.rounds = history.progress.len();
+    }
+}
+
+/// Takes an account from each chain after every so many `sweeps`.
+fn sample(chains: &mut [Chain], table: &Table, sources: &Sources, sweeps: usize) -> Belief {
+    let mut belief = Belief::new(table);
+    for chain in chains {
+        chain.sweep(table, sources);
+        for _ in 0..ACCOUNTS / CHAINS {
+            (0..sweeps).for_each(|_| chain.sweep(table, sources));
+            belief.take(chain, table);
+        }
+    }
+    belief
+}
