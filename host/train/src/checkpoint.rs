@@ -7,15 +7,12 @@ use skillwhet_core::{
     stats::fewest_tasks,
     text::{count, one_line},
 };
-use skillwhet_runner::{Pairing, Sides, Stop};
+use skillwhet_runner::{Sides, Stop};
 
 use crate::{
-    Comparison, TooFewTasks, Training,
-    comparison::Draws,
-    gate,
+    TooFewTasks, Training, gate,
     history::{
-        Closing, EditId, Event, Finish, Gate, History, Nomination, Reason, Ruling, Standing, Terms,
-        Verdict,
+        Closing, EditId, Event, Gate, History, Nomination, Reason, Ruling, Standing, Terms, Verdict,
     },
     screen::Screen,
 };
@@ -105,57 +102,6 @@ impl Training {
     /// The branch follows the journal, so a kill between the two is mended on resume.
     pub(crate) fn advance(&self, history: &History) -> Result<(), Stop> {
         Ok(history.tip.as_deref().map_or(Ok(()), |commit| self.checkpoints.advance(commit))?)
-    }
-
-    pub(crate) async fn finish(&self, history: &mut History, reason: Reason) -> Result<(), Stop> {
-        let journal = self.runner.journal();
-        let (best, draft) = (history.incumbent(journal)?, history.draft(journal)?);
-        let against_seed =
-            |after: &Skill| Sides { before: history.seed.clone(), after: after.clone() };
-        // Keyed to the best skill, so that an extension which accepts nothing buys no second test.
-        let turn = history.last_accepted().map_or(0, |gate| gate.number);
-        let bought = history.test.as_ref().map_or(0, |test| test.by_task.len());
-        let is_wanted =
-            !self.settings.draft_only && (reason != Reason::Budget || !history.steps.is_empty());
-        let left = if is_wanted { self.left(history) } else { 0 };
-        // The seed skill's rollouts serve both tests.
-        let tests_draft = draft != best && history.last_accepted().is_none();
-        let tasks =
-            if tests_draft { bought.min(left).max((bought + left) / 2) } else { bought + left / 2 };
-        let test = self.test(&against_seed(&best), tasks, turn).await?.or(history.test.clone());
-        let draft_test =
-            self.test(&against_seed(&draft), if tests_draft { tasks } else { 0 }, turn).await?;
-
-        let last = history.gates.last().map(|gate| &gate.ruling);
-        let val_differs =
-            last.is_some_and(|ruling| ruling.unfamiliar_failures * 4 >= ruling.val.tasks.max(1));
-        let reason =
-            if reason == Reason::NothingLeft && val_differs { Reason::ValDiffers } else { reason };
-        self.record(history, vec![Event::Finished(Finish { reason, test, draft_test })], |_| {
-            Vec::new()
-        })
-    }
-
-    /// Compares two skills on at most this many tasks of the test split, which has selected nothing.
-    async fn test(
-        &self,
-        skills: &Sides<Skill>,
-        tasks: usize,
-        turn: usize,
-    ) -> Result<Option<Comparison>, Stop> {
-        let draws =
-            Draws::new(self.suite.test.iter().map(|task| &**task), self.runner.seed(), turn);
-        let pairing = match self.runner.pair(skills, draws.get(0..draws.units().min(tasks))).await {
-            Ok(pairs) if !pairs.is_empty() => Pairing(pairs),
-            Ok(_) | Err(Stop::Spent(_)) => return Ok(None),
-            Err(stop) => return Err(stop),
-        };
-        let tally = pairing.tally();
-        if tally.is_enough() {
-            Ok(Some(self.scale().compare(&pairing)))
-        } else {
-            Err(tally.blocked())
-        }
     }
 }
 

@@ -73,26 +73,12 @@ impl Training {
     pub(crate) fn why_idle(&self, history: &History, is_short_of_calls: bool) -> Reason {
         match () {
             _ if self.is_never_loaded(history, 0) => Reason::NeverLoaded,
-            _ if is_fruitless(history) && !solves_train(history) => Reason::NoEdits,
+            _ if is_fruitless(history) => Reason::NoEdits,
             _ if self.left_in_epochs(history) == 0 => Reason::Epochs,
             _ if is_short_of_calls => Reason::Budget,
-            _ if solves_train(history) => Reason::NothingLeft,
             _ => Reason::Stuck,
         }
     }
-}
-
-/// Whether each train task was solved in the rollout that best stands for the draft: the last of
-/// those that lacked the fewest of its edits.
-fn solves_train(history: &History) -> bool {
-    let (kept, mut best) = (history.kept_edits(), BTreeMap::new());
-    for seen in &history.observations {
-        let lacked = kept.difference(&seen.edits).count();
-        if best.get(&seen.task).is_none_or(|(fewest, _)| lacked <= *fewest) {
-            best.insert(&seen.task, (lacked, seen.is_flawless()));
-        }
-    }
-    best.into_values().all(|(_, is_solved)| is_solved)
 }
 
 pub fn is_fruitless(history: &History) -> bool {

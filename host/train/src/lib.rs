@@ -8,6 +8,7 @@ mod comparison;
 mod draft;
 mod editor;
 mod ending;
+mod finish;
 mod gate;
 pub mod history;
 pub mod leak;

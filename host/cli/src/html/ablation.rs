@@ -89,7 +89,8 @@ fn add_shorter(source: &Source, shorter: &Shortening, body: &mut Body) -> Result
     let Shortening { removed, skill, comparison, broken, .. } = shorter;
     let verdict = match () {
         _ if shorter.no_worse => (Tone::Good, "A shorter skill is no worse"),
-        _ if shorter.is_worse || !broken.is_empty() => (Tone::Bad, "The shorter skill is worse"),
+        _ if shorter.is_worse => (Tone::Bad, "The shorter skill is worse"),
+        _ if !broken.is_empty() => (Tone::Bad, "The shorter skill kept losing on some tasks"),
         _ => (Tone::Plain, "A shorter skill could not be shown to be no worse"),
     };
     let caption = format!(

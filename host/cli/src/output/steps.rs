@@ -1,13 +1,17 @@
 //! A training run step by step: as it happens, as a table, and as `results.tsv`.
 
-use std::{fmt, sync::Arc};
+use std::{
+    collections::HashMap,
+    fmt,
+    sync::{Arc, Mutex},
+};
 
 use serde::Serialize;
 use skillwhet_core::text::{count, one_line};
 use skillwhet_store::HeldRun;
 use skillwhet_train::{
     Watcher,
-    history::{Application, Event, Fate, Gate, History, Nomination, ProposedEdit, Step},
+    history::{Application, EditId, Event, Fate, Gate, History, Nomination, ProposedEdit, Step},
 };
 
 use super::Terminal;
@@ -121,22 +125,21 @@ pub fn results_tsv(history: &History) -> String {
 pub struct Reporter {
     pub terminal: Terminal,
     pub run: Arc<HeldRun>,
+    /// What was last said of each edit, since a candidate's edits are all screened again.
+    pub told: Mutex<HashMap<EditId, &'static str>>,
 }
 
 impl Watcher for Reporter {
     fn recorded(&self, history: &History, events: &[Event]) {
-        // A candidate's edits are all screened again, and most have been reported before.
-        let is_candidate = matches!(events.last(), Some(Event::Nominated(_)));
         for event in events {
             match event {
-                Event::Screened { .. } if is_candidate => {}
                 Event::Proposed(step) => self.step(step),
                 Event::Screened { edit, screening } => {
                     let outcome = if screening.fate == Fate::Kept { "kept" } else { "dropped" };
-                    self.terminal.note(&format!(
-                        "  {outcome}: {}\n    {screening}",
-                        history.edits[*edit].summary
-                    ));
+                    let summary = &history.edits[*edit].summary;
+                    if self.told.lock().unwrap().insert(*edit, outcome) != Some(outcome) {
+                        self.terminal.note(&format!("  {outcome}: {summary}\n    {screening}"));
+                    }
                 }
                 Event::Gated(gate) => self.terminal.note(&gate_line(gate)),
                 Event::Missed { task, problem } => {

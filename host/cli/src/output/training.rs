@@ -184,6 +184,7 @@ impl TrainingSummary {
         let last_val = self.gates.last().map(|gate| ("val", &gate.ruling.val));
         let test = self.draft_test.as_ref().or(self.test.as_ref());
         let (whose, val) = match self.accepted.is_empty() {
+            true if self.unproven_diff.is_empty() => ("The candidate", last_val),
             true => ("The draft", last_val),
             false => ("The new skill", None),
         };

@@ -51,7 +51,10 @@ impl Shortening {
         let tasks = count(comparison.tasks, "task");
         match self.risk {
             _ if !self.broken.is_empty() => {
-                format!("It is worse on {broken}, where it lost on the first try and on two more.")
+                let overall = if self.is_worse { "It is worse than the whole skill. " } else { "" };
+                format!(
+                    "{overall}It lost, or had no score, on {broken}, and again on two more tries."
+                )
             }
             _ if self.is_worse => "It is worse than the whole skill.".into(),
             Some(risk) if self.no_worse => format!(
@@ -111,17 +114,26 @@ impl Ablator<'_> {
         let Some(bold) = self.try_cut(parts, idle(0.5), tasks, bar, 1).await? else {
             return Ok(None);
         };
-        let broken: Vec<_> =
-            tasks.iter().filter(|task| bold.broken.contains(&task.id)).cloned().collect();
-        let careful = match () {
-            _ if bold.no_worse => return Ok(Some(bold)),
-            _ if broken.is_empty() => idle(0.0),
-            _ => self.not_needed_by(&broken, parts, &bold.removed).await?,
-        };
-        if careful == bold.removed {
+        if bold.no_worse {
             return Ok(Some(bold));
         }
-        Ok(self.try_cut(parts, careful, tasks, bar, 2).await?.or(Some(bold)))
+        let broken: Vec<_> =
+            tasks.iter().filter(|task| bold.broken.contains(&task.id)).cloned().collect();
+        let careful = async {
+            let mut cut = match broken.is_empty() {
+                true => idle(0.0),
+                false => self.not_needed_by(&broken, parts, &bold.removed).await?,
+            };
+            if cut == bold.removed {
+                cut.clear();
+            }
+            self.try_cut(parts, cut, tasks, bar, 2).await
+        };
+        // The first verdict stands if there is no second.
+        match careful.await {
+            Ok(None) | Err(Stop::Spent(_) | Stop::Blocked(_)) => Ok(Some(bold)),
+            careful => careful,
+        }
     }
 
     /// Those of the `removed` parts without which each of `tasks` did about as well.
@@ -169,9 +181,13 @@ impl Ablator<'_> {
             repeats.clone().flat_map(|repeat| tasks.iter().map(move |task| (task.clone(), repeat)));
         let pairing = Pairing(runner.pair(&skills, draws.collect()).await?);
         let scores = scale.enough_scores(&pairing)?;
-        let again = scale.retry_losses(runner, &skills, &pairing, repeats.end).await?;
+        let again = match scale.retry_losses(runner, &skills, &pairing, repeats.end).await {
+            Err(Stop::Spent(_)) => None,
+            again => Some(again?),
+        };
         let lost = |pair: &_| least_gain(scale.pair(pair)).is_some_and(|gain| gain < 0.0);
-        let broken = again.0.chunks(2).filter(|tries| tries.iter().all(lost));
+        let broken =
+            again.iter().flat_map(|it| it.0.chunks(2)).filter(|tries| tries.iter().all(lost));
         let broken: Vec<String> = broken.map(|tries| tries[0].task.id.clone()).collect();
 
         let proves = |scores: &Scores, margin| {
@@ -181,7 +197,10 @@ impl Ablator<'_> {
         Ok(Some(Shortening {
             removed,
             skill: skills.after.digest(),
-            no_worse: broken.is_empty() && !is_worse && proves(&scores, bar.margin),
+            no_worse: again.is_some()
+                && broken.is_empty()
+                && !is_worse
+                && proves(&scores, bar.margin),
             margin: bar.margin,
             risk: Some(bar.risk),
             is_worse,

@@ -11,7 +11,7 @@ use skillwhet_core::{
 };
 use skillwhet_runner::{Pair, Pairing, Sides, Stop};
 
-use self::rule::{Evidence, Finding, Scores, least_gain};
+use self::rule::{Evidence, Finding, ScoredPair, Scores, least_gain};
 pub use self::stakes::{TooFewTasks, risk_left, stake};
 use crate::{
     Training,
@@ -93,36 +93,39 @@ impl Training {
         skills: &Sides<Skill>,
         turn: usize,
     ) -> Result<Option<(Verdict, String)>, Stop> {
-        let repeat = turn as u32 * REPEATS_PER_TURN + REPEATS_PER_TURN / 2;
+        let (scale, repeat) = (self.scale(), turn as u32 * REPEATS_PER_TURN + REPEATS_PER_TURN / 2);
         let groups: BTreeSet<_> =
             self.suite.val.iter().filter_map(|it| it.group.as_ref()).collect();
         for group in groups {
-            let regressed = async {
+            let lost = async {
                 let tasks = self.suite.val.iter().filter(|task| task.group.as_ref() == Some(group));
                 let draws = tasks.map(|task| ((**task).clone(), repeat)).collect();
                 let first = Pairing(self.runner.pair(skills, draws).await?);
-                let evidence = self.scale().scores(&first).evidence(0.0);
-                if evidence.gains.is_empty() {
-                    return Err(first.tally().blocked());
+                match scale.scores(&first).evidence(0.0) {
+                    evidence if evidence.gains.is_empty() => Err(first.tally().blocked()),
+                    evidence if evidence.gain() >= 0.0 => Ok(Pairing::default()),
+                    _ => scale.retry_losses(&self.runner, skills, &first, repeat).await,
                 }
-                Ok(evidence.gain() < 0.0 && {
-                    let again =
-                        self.scale().retry_losses(&self.runner, skills, &first, repeat).await?;
-                    let losses =
-                        again.0.iter().filter_map(|pair| least_gain(self.scale().pair(pair)));
-                    permutation_p_value(&losses.map(|gain| -gain).collect::<Vec<_>>()) <= CONFIRMED
-                })
             };
-            let obstacle = match regressed.await {
-                Ok(false) => continue,
-                Ok(true) => (Verdict::Rejected, format!("group `{group}` got worse")),
-                Err(Stop::Spent(_)) => (
-                    Verdict::Inconclusive,
-                    format!("the budget ran out before group `{group}` was cleared"),
-                ),
-                Err(stop) => return Err(stop),
+            let again = match lost.await {
+                Err(Stop::Spent(_)) => {
+                    let reason = format!("the budget ran out before group `{group}` was cleared");
+                    return Ok(Some((Verdict::Inconclusive, reason)));
+                }
+                again => again?,
             };
-            return Ok(Some(obstacle));
+            let recurs = |gain: fn(ScoredPair) -> Option<f64>| {
+                let losses = again.0.iter().filter_map(|pair| Some(-gain(scale.pair(pair))?));
+                permutation_p_value(&losses.collect::<Vec<_>>()) <= CONFIRMED
+            };
+            if recurs(|pair| Some(pair.after? - pair.before?)) {
+                return Ok(Some((Verdict::Rejected, format!("group `{group}` got worse"))));
+            }
+            if recurs(least_gain) {
+                let reason =
+                    format!("group `{group}` has tasks that only one skill got a score on");
+                return Ok(Some((Verdict::Inconclusive, reason)));
+            }
         }
         Ok(None)
     }

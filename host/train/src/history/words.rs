@@ -20,6 +20,8 @@ impl fmt::Display for Screening {
             }
             _ if without.of == 0 => "its effect was not measured",
             Fate::Kept if change > 0.0 && self.harms > 0.5 => "it seems to fix more than it breaks",
+            // So few rollouts may owe their rise to other edits that were in force with it.
+            Fate::Kept if change > 0.0 && with.of < 3 => "it may have helped",
             Fate::Kept if change > 0.0 && self.helps < 0.8 => "it probably helped",
             Fate::Kept if change > 0.0 => "it helped",
             Fate::Harmful if change < 0.0 => "it did harm",
@@ -109,7 +111,7 @@ impl fmt::Display for Reason {
             Reason::Epochs => "the last epoch is over",
             Reason::TargetScore => "the draft reached the target score on train",
             Reason::NothingLeft => "train has nothing left to teach",
-            Reason::Stuck => "some train tasks still fail, but more edits are unlikely to mend them",
+            Reason::Stuck => "some train tasks are still unsolved, and no edit for them has held up",
             Reason::ValDiffers => {
                 "val fails in ways that train never shows; add train tasks like those in val"
             }

@@ -102,7 +102,11 @@ pub async fn carry_out(
     };
 
     let mut history = History::read(runner.journal(), session.skill)?;
-    let watcher = Arc::new(Reporter { terminal: terminal.clone(), run: run.clone() });
+    let watcher = Arc::new(Reporter {
+        terminal: terminal.clone(),
+        run: run.clone(),
+        told: Default::default(),
+    });
     let editor = editor.context("the run names no editor; pass --editor MODEL")?;
     let settings = job.settings.editor.clone();
     let proposer =

@@ -1,0 +1,96 @@
+//! A run's last word: its figures on the test split, and why it ended.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use skillwhet_core::Skill;
+use skillwhet_runner::{Pairing, Sides, Stop};
+
+use crate::{
+    Training,
+    comparison::Draws,
+    history::{Event, Finish, History, Reason},
+};
+
+impl Training {
+    pub(crate) async fn finish(&self, history: &mut History, reason: Reason) -> Result<(), Stop> {
+        let journal = self.runner.journal();
+        let (best, draft) = (history.incumbent(journal)?, history.draft(journal)?);
+        let bought = history.test.as_ref().map_or(0, |test| test.by_task.len());
+        let is_wanted =
+            !self.settings.draft_only && (reason != Reason::Budget || !history.steps.is_empty());
+        let left = if is_wanted { self.left(history) } else { 0 };
+        // The seed skill's rollouts serve both tests.
+        let tests_draft = draft != best && history.last_accepted().is_none();
+        let tasks =
+            if tests_draft { bought.min(left).max((bought + left) / 2) } else { bought + left / 2 };
+
+        let test = match self.test(history, best, tasks).await? {
+            Some(pairing) if !pairing.tally().is_enough() => return Err(pairing.tally().blocked()),
+            pairing => pairing.map(|it| self.scale().compare(&it)).or(history.test.clone()),
+        };
+        let draft_test = match self
+            .test(history, draft, if tests_draft { tasks } else { 0 })
+            .await?
+        {
+            Some(pairing) if !pairing.tally().is_enough() => {
+                self.watcher
+                    .warn(&format!("the draft has no test figure: {}", pairing.tally().blocked()));
+                None
+            }
+            pairing => pairing.map(|it| self.scale().compare(&it)),
+        };
+        let finish = Finish { reason: self.refined(reason, history), test, draft_test };
+        self.record(history, vec![Event::Finished(finish)], |_| Vec::new())
+    }
+
+    /// The seed skill against another, on at most this many test tasks.
+    async fn test(
+        &self,
+        history: &History,
+        after: Skill,
+        tasks: usize,
+    ) -> Result<Option<Pairing>, Stop> {
+        // Keyed to the best skill, so that an extension which accepts nothing buys no second test.
+        let turn = history.last_accepted().map_or(0, |gate| gate.number);
+        let draws =
+            Draws::new(self.suite.test.iter().map(|task| &**task), self.runner.seed(), turn);
+        let skills = Sides { before: history.seed.clone(), after };
+        match self.runner.pair(&skills, draws.get(0..draws.units().min(tasks))).await {
+            Ok(pairs) => Ok((!pairs.is_empty()).then_some(Pairing(pairs))),
+            Err(Stop::Spent(_)) => Ok(None),
+            Err(stop) => Err(stop),
+        }
+    }
+
+    /// Whether a run that had nothing to do had solved train is known only once its draft is final.
+    fn refined(&self, reason: Reason, history: &History) -> Reason {
+        let last = history.gates.last().map(|gate| &gate.ruling);
+        let val_differs = last.is_some_and(|it| it.unfamiliar_failures * 4 >= it.val.tasks.max(1));
+        match reason {
+            Reason::Stuck | Reason::NoEdits if self.solves_train(history) => {
+                if val_differs {
+                    Reason::ValDiffers
+                } else {
+                    Reason::NothingLeft
+                }
+            }
+            reason => reason,
+        }
+    }
+
+    /// Whether each train task was solved in its last rollout under the edits nearest the draft's.
+    fn solves_train(&self, history: &History) -> bool {
+        let draft = history.kept_edits();
+        let mut nearest = HashMap::new();
+        for (order, seen) in history.observations.iter().enumerate() {
+            let rank = (
+                Reverse(draft.symmetric_difference(&seen.edits).count()),
+                order,
+                seen.is_flawless(),
+            );
+            nearest.entry(&seen.task).and_modify(|best| *best = rank.max(*best)).or_insert(rank);
+        }
+        nearest.len() == self.suite.train.len()
+            && nearest.into_values().all(|(.., is_solved)| is_solved)
+    }
+}
