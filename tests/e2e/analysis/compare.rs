@@ -72,3 +72,9 @@ fn a_capped_comparison_is_extended_by_resume() {
     project.run("status run").exits(0).says("Verdict: better");
     assert_eq!(server.calls().len(), 56);
 }
+
+#[test]
+fn a_smaller_risk_takes_more_evidence() {
+    let (project, _server) = project(2);
+    assert_eq!(verdict(&project, "none --risk 0.000001", 0), "inconclusive");
+}

@@ -66,3 +66,14 @@ fn without_a_test_split_the_val_figure_is_called_optimistic() {
     rewrite(&project, "test", 0, json!({}));
     train(&project, "").exits(0).says("the val figure is optimistic");
 }
+
+#[test]
+fn a_run_that_proves_nothing_labels_the_test_figures_of_the_seed_and_the_draft() {
+    let (project, _server) = serve(world::answer);
+    rewrite(&project, "val", 12, json!({"scoring": {"mode": "checklist", "forbidden": ["OMEGA"]}}));
+    train(&project, "")
+        .exits(0)
+        .says("Nothing is accepted")
+        .says("Test: the unchanged skill scores 0.00 on 8 tasks.")
+        .says("Test of the unproven draft: 0.00 -> 1.00 on 8 tasks");
+}

@@ -19,9 +19,7 @@ fn with_one_edit_a_step_each_is_reported_with_its_results() {
         .stderr;
     let events: String = (progress.lines())
         .filter_map(|line| {
-            ["step", "  kept", "    it "]
-                .into_iter()
-                .position(|start| line.starts_with(start))
+            ["step", "  kept", "    it "].into_iter().position(|start| line.starts_with(start))
         })
         .map(|event| event.to_string())
         .collect();

@@ -67,3 +67,19 @@ fn an_extension_goes_on_and_a_plain_resume_buys_nothing() {
     let extended = bench.train(300);
     assert!(extended.spend.calls() > 80 && extended.steps.starts_with(&first.steps));
 }
+
+#[test]
+fn requests_tell_the_state_of_the_run_and_stay_bounded() {
+    let mut bench = Bench::new(Family { train: 60, conventions: 14, ..Family::USUAL }, 1);
+    bench.settings.editor.rejected = 1000;
+    bench.train(600);
+    let requests = bench.world.requests.lock().unwrap();
+    for part in ["<other_version>", "<solved task=", "<totals>", "<on_trial>", "<rejected>"] {
+        assert!(requests.iter().any(|request| request.contains(part)), "{part}");
+    }
+    for rejected in
+        requests.iter().filter_map(|it| it.split_once("<rejected>")?.1.split_once("</rejected>"))
+    {
+        assert!(rejected.0.len() < 4200 && !rejected.0.contains("rewrote"), "{}", rejected.0);
+    }
+}

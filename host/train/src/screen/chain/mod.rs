@@ -1,6 +1,6 @@
 //! One Gibbs sampler: a whole account of what every edit does, revised an effect at a time.
 
-use std::array::from_fn;
+mod learning;
 
 use index_vec::{IndexVec, index_vec};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -41,9 +41,9 @@ pub struct Chain {
     pub noise: [Noise; 2],
     /// How the ceilings of each group's cells are spread.
     ceilings: IndexVec<GroupIndex, PerCeiling>,
-    reaches: Reaches,
     /// The same over all checks, and over all graded scores.
     usual_ceilings: [PerCeiling; 2],
+    reaches: Reaches,
     /// See [`Case::trust`].
     trust: [f32; 2],
     influences: IndexVec<CellIndex, Influence>,
@@ -230,80 +230,6 @@ impl Chain {
         let luck = self.rng.random();
         let (influence, cell) = (&self.influences[cell], &table.cells[cell]);
         self.noise_of(cell).expected(cell, influence, &self.ceilings[cell.group], luck)
-    }
-
-    /// Each group's ceilings lean on those of all groups, and those on a flat prior.
-    fn learn_ceilings(&mut self, table: &Table) {
-        let blend = |counts: &PerCeiling, prior: &PerCeiling| -> PerCeiling {
-            let all = total(counts) + PRIORS.weight_in_checks;
-            from_fn(|i| (counts[i] + PRIORS.weight_in_checks * prior[i]) / all)
-        };
-        let mut all_counts = [[0.0; _]; 2];
-        for (group, cells) in table.groups.iter_enumerated() {
-            let mut counts: PerCeiling = [0.0; _];
-            for &cell in cells {
-                let odds = self.odds(cell, &self.influences[cell], table);
-                let share = 1.0 / total(&odds);
-                counts = from_fn(|i| counts[i] + odds[i] * share);
-            }
-            let kind = usize::from(table.cells[cells[0]].is_graded());
-            self.ceilings[group] = blend(&counts, &self.usual_ceilings[kind]);
-            all_counts[kind] = from_fn(|i| all_counts[kind][i] + counts[i]);
-        }
-        self.usual_ceilings = all_counts.map(|counts| blend(&counts, &FLAT));
-    }
-
-    /// A Metropolis step on one figure of each kind of noise. It leaves `likelihoods` up to date.
-    fn learn_noise(&mut self, table: &Table) {
-        for kind in 0..self.noise.len() {
-            let groups = table.groups.iter();
-            let groups =
-                groups.filter(|cells| usize::from(table.cells[cells[0]].is_graded()) == kind);
-            let cells: Vec<CellIndex> = groups.flatten().copied().collect();
-            if cells.is_empty() {
-                continue;
-            }
-            let fit = |chain: &Self| -> Vec<f32> {
-                cells
-                    .iter()
-                    .map(|cell| chain.likelihood(*cell, &chain.influences[*cell], table))
-                    .collect()
-            };
-            let step = (self.rng.random::<f32>() - self.rng.random::<f32>())
-                * self.rng.random_range(0.2..2.0);
-            let other = self.noise[kind].nudged(self.sweeps, step);
-            let mut likelihoods = fit(self);
-            let old = std::mem::replace(&mut self.noise[kind], other);
-            let others = fit(self);
-            let gain: f32 =
-                others.iter().zip(&likelihoods).map(|(new, old)| (new / old).ln()).sum();
-            if self.rng.random::<f32>().ln() < gain + self.noise[kind].log_prior() - old.log_prior()
-            {
-                likelihoods = others;
-            } else {
-                self.noise[kind] = old;
-            }
-            cells.iter().zip(likelihoods).for_each(|(cell, it)| self.likelihoods[*cell] = it);
-        }
-    }
-
-    /// How often edits that work have mended their sources, beyond what their reach would give.
-    fn learn_trust(&mut self, table: &Table, sources: &Sources) {
-        let weight = PRIORS.weight_in_edits / 2.0;
-        let mut counts = [PRIORS.shown, PRIORS.cited].map(|prior| (prior * weight, weight));
-        for (edit, [Effect { shape, cells }, _]) in self.effects.iter().enumerate() {
-            for source in sources.of_edit(edit).filter(|_| !matches!(shape, Shape::Memorised(_))) {
-                let (share, reach) =
-                    (shape.share(source, table), shape.reach(table.cells[source.cell].group));
-                let (mended, chances) = &mut counts[source.mention as usize];
-                let by_trust = self.trust[source.mention as usize] * share;
-                if share > 0.0 && cells.contains(&source.cell) {
-                    *mended += by_trust / (reach + (1.0 - reach) * by_trust);
-                }
-                *chances += share;
-            }
-        }
-        self.trust = counts.map(|(mended, chances)| (mended / chances).min(0.99));
     }
 }
 
