@@ -30,9 +30,6 @@ use crate::history::{History, Progress};
 /// Chains that disagree show a doubt which one chain alone would be slow to find.
 const CHAINS: usize = 4;
 
-/// A table with fewer results gets more sweeps, since they are cheap and there is most to learn.
-const FEW_RESULTS: usize = 400;
-
 pub struct Screen {
     pub table: Table,
     pub belief: Belief,
@@ -63,8 +60,7 @@ impl Screen {
             table.update(&history.observations[..observations], edits);
             *sources = Sources::of(&history.steps[..steps], history, table);
             chains.iter_mut().for_each(|chain| chain.adapt(table));
-            let results = table.cells.iter().map(|cell| cell.results.len()).sum::<usize>();
-            *belief = sample(chains, table, sources, (FEW_RESULTS / results.max(1)).clamp(1, 8));
+            *belief = sample(chains, table, sources, 1);
         }
         self.rounds = history.progress.len();
     }

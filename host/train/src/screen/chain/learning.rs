@@ -20,53 +20,51 @@ impl Chain {
             let all = total(counts) + PRIORS.weight_in_checks;
             from_fn(|i| (counts[i] + PRIORS.weight_in_checks * prior[i]) / all)
         };
-        let mut all_counts = [[0.0; _]; 2];
-        for (group, cells) in table.groups.iter_enumerated() {
+        let mut all_counts: PerCeiling = [0.0; _];
+        // Graded scores keep the flat prior. Ceilings that were fitted to them would pass their
+        // noise off as differences between tasks, and every later change as an edit's effect.
+        let groups = table.groups.iter_enumerated();
+        for (group, cells) in groups.filter(|(_, cells)| !table.cells[cells[0]].is_graded()) {
             let mut counts: PerCeiling = [0.0; _];
             for &cell in cells {
                 let odds = self.odds(cell, &self.influences[cell], table);
                 let share = 1.0 / total(&odds);
                 counts = from_fn(|i| counts[i] + odds[i] * share);
             }
-            let kind = usize::from(table.cells[cells[0]].is_graded());
-            self.ceilings[group] = blend(&counts, &self.usual_ceilings[kind]);
-            all_counts[kind] = from_fn(|i| all_counts[kind][i] + counts[i]);
+            self.ceilings[group] = blend(&counts, &self.usual_ceilings);
+            all_counts = from_fn(|i| all_counts[i] + counts[i]);
         }
-        self.usual_ceilings = all_counts.map(|counts| blend(&counts, &FLAT));
+        self.usual_ceilings = blend(&all_counts, &FLAT);
     }
 
-    /// A Metropolis step on one figure of each kind of noise. It leaves `likelihoods` up to date.
-    pub(super) fn learn_noise(&mut self, table: &Table) {
-        for kind in 0..self.noise.len() {
-            let groups = table.groups.iter();
-            let groups =
-                groups.filter(|cells| usize::from(table.cells[cells[0]].is_graded()) == kind);
-            let cells: Vec<CellIndex> = groups.flatten().copied().collect();
-            if cells.is_empty() {
-                continue;
-            }
-            let fit = |chain: &Self| -> Vec<f32> {
-                cells
-                    .iter()
-                    .map(|cell| chain.likelihood(*cell, &chain.influences[*cell], table))
-                    .collect()
-            };
-            let step = (self.rng.random::<f32>() - self.rng.random::<f32>())
-                * self.rng.random_range(0.2..2.0);
-            let other = self.noise[kind].nudged(self.sweeps, step);
-            let mut likelihoods = fit(self);
-            let old = std::mem::replace(&mut self.noise[kind], other);
-            let others = fit(self);
-            let gain: f32 =
-                others.iter().zip(&likelihoods).map(|(new, old)| (new / old).ln()).sum();
-            if self.rng.random::<f32>().ln() < gain + self.noise[kind].log_prior() - old.log_prior()
-            {
-                likelihoods = others;
-            } else {
-                self.noise[kind] = old;
-            }
-            cells.iter().zip(likelihoods).for_each(|(cell, it)| self.likelihoods[*cell] = it);
+    /// A Metropolis step on one figure of one kind of noise. It leaves those cells' `likelihoods` up to date.
+    pub(super) fn learn_noise(&mut self, table: &Table, is_graded: bool, turn: usize) {
+        let kind = usize::from(is_graded);
+        let groups = table.groups.iter();
+        let groups = groups.filter(|cells| table.cells[cells[0]].is_graded() == is_graded);
+        let cells: Vec<CellIndex> = groups.flatten().copied().collect();
+        if cells.is_empty() {
+            return;
         }
+        let fit = |chain: &Self| -> Vec<f32> {
+            cells
+                .iter()
+                .map(|cell| chain.likelihood(*cell, &chain.influences[*cell], table))
+                .collect()
+        };
+        let step =
+            (self.rng.random::<f32>() - self.rng.random::<f32>()) * self.rng.random_range(0.2..2.0);
+        let other = self.noise[kind].nudged(turn, step);
+        let mut likelihoods = fit(self);
+        let old = std::mem::replace(&mut self.noise[kind], other);
+        let others = fit(self);
+        let gain: f32 = others.iter().zip(&likelihoods).map(|(new, old)| (new / old).ln()).sum();
+        if self.rng.random::<f32>().ln() < gain + self.noise[kind].log_prior() - old.log_prior() {
+            likelihoods = others;
+        } else {
+            self.noise[kind] = old;
+        }
+        cells.iter().zip(likelihoods).for_each(|(cell, it)| self.likelihoods[*cell] = it);
     }
 
     /// How often edits that work have mended their sources, beyond what their reach would give.

@@ -16,6 +16,8 @@ use crate::history::EditId;
 
 /// An edit that is out of use is revised once in this many sweeps, since little changes for it.
 const RESTING_SWEEPS: usize = 8;
+/// A table with fewer cells takes more steps on the noise of its graded scores in each sweep.
+const FEW_CELLS: usize = 100;
 /// Keeps the product of many likelihood ratios within a float.
 const MOST_RATIO: f32 = 1e8;
 
@@ -41,8 +43,8 @@ pub struct Chain {
     pub noise: [Noise; 2],
     /// How the ceilings of each group's cells are spread.
     ceilings: IndexVec<GroupIndex, PerCeiling>,
-    /// The same over all checks, and over all graded scores.
-    usual_ceilings: [PerCeiling; 2],
+    /// The same over all checks.
+    usual_ceilings: PerCeiling,
     reaches: Reaches,
     /// See [`Case::trust`].
     trust: [f32; 2],
@@ -68,7 +70,7 @@ impl Chain {
             noise: [false, true].map(Noise::new),
             ceilings: IndexVec::new(),
             reaches: Reaches::default(),
-            usual_ceilings: [FLAT; 2],
+            usual_ceilings: FLAT,
             trust: [PRIORS.shown, PRIORS.cited],
             influences: IndexVec::new(),
             likelihoods: IndexVec::new(),
@@ -102,7 +104,7 @@ impl Chain {
             });
         }
         let is_graded = |cells: &Vec<CellIndex>| table.cells[cells[0]].is_graded();
-        let usual = |cells| self.usual_ceilings[usize::from(is_graded(cells))];
+        let usual = |cells| if is_graded(cells) { FLAT } else { self.usual_ceilings };
         self.ceilings = table.groups.iter().map(usual).collect();
         (0..3).for_each(|_| self.learn_ceilings(table));
     }
@@ -111,7 +113,10 @@ impl Chain {
     pub fn sweep(&mut self, table: &Table, sources: &Sources) {
         self.sweeps += 1;
         self.learn_ceilings(table);
-        self.learn_noise(table);
+        self.learn_noise(table, false, self.sweeps);
+        // A small rise in a graded score shows only once its spread is known, and few tasks give few rounds.
+        let steps = (FEW_CELLS / table.cells_in_use().max(1)).clamp(1, 12);
+        (0..steps).for_each(|step| self.learn_noise(table, true, self.sweeps + step));
         self.learn_trust(table, sources);
         self.known_ratios.iter_mut().flatten().for_each(Vec::clear);
         let priors =
