@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use skillwhet_core::{Receipt, Skill, text::one_line};
+use skillwhet_core::{Ending, Receipt, Skill, text::one_line};
 use skillwhet_runner::Stop;
 
 use super::activity::Activity;
@@ -122,7 +122,9 @@ fn contrast<'a>(
 
 fn totals(latest: &[&Observation]) -> Vec<Total> {
     let mut by_check: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
-    for check in latest.iter().flat_map(|seen| &seen.score.checks) {
+    // The check that a timeout or a cut-off fails is named nowhere else, so it has no true total.
+    let answered = latest.iter().filter(|seen| seen.ending == Ending::Answered);
+    for check in answered.flat_map(|seen| &seen.score.checks) {
         let (failed, of) = by_check.entry(&check.name).or_default();
         (*failed, *of) = (*failed + usize::from(!check.passed), *of + 1);
     }
