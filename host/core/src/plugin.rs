@@ -41,6 +41,9 @@ pub trait Grants: Send + Sync {
 /// Runs the commands that the user granted, confined, on a throwaway copy of a rollout's workspace.
 #[async_trait]
 pub trait Commands: Send + Sync {
+    /// Digests the grants and the time limit, which bear on what a command does.
+    fn identity(&self) -> Digest;
+
     async fn run(
         &self,
         command: &str,

@@ -185,7 +185,10 @@ impl Runner {
             task.scorer_files.digest(),
             judge,
         );
-        let scorer = Digest::of_json(&scorer);
+        let scorer = match &self.commands {
+            Some(commands) => Digest::of_json(&(scorer, commands.identity())),
+            None => Digest::of_json(&scorer),
+        };
         if let Some(score) = self.journal.score(key, scorer)? {
             return scored(score);
         }

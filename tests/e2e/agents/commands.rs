@@ -75,3 +75,20 @@ fn a_program_that_the_agent_did_not_write_fails_the_answer() {
     let tool = project([graded_by("tool", ".venv/bin/pytest")]);
     eval(&tool, "cat", "--allow-commands").exits(3).says("could not start");
 }
+
+#[test]
+fn a_rescore_runs_a_command_again_when_its_grants_or_time_limit_changed() {
+    let project = project([
+        graded_by("variable", "test \"$MODE\" = on"),
+        graded_by("mount", "test -f data.txt"),
+        graded_by("slow", "sleep 1"),
+    ]);
+    project.write("../data.txt", "");
+    let first = eval(&project, "cat", "--allow-commands --command-timeout 300ms");
+    assert_eq!(scores(first), [0.0, 0.0, 0.0]);
+    let rescore = |flags: &str| scores(project.run(&format!("eval --rescore run --json {flags}")));
+    assert_eq!(rescore("--command-timeout 1m"), [0.0, 0.0, 1.0]);
+    assert_eq!(rescore("--mount ../data.txt"), [0.0, 1.0, 1.0]);
+    assert_eq!(rescore("--env MODE=on"), [1.0, 1.0, 1.0]);
+    assert_eq!(rescore("--env MODE=off"), [0.0, 1.0, 1.0]);
+}

@@ -1,17 +1,23 @@
 //! The commands that a suite proposes and the user grants.
 
-use std::{collections::HashSet, ops::ControlFlow, sync::Arc, thread, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    ops::ControlFlow,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use serde_json::Value;
 use skillwhet_core::{
-    Rollout, Task, Tree,
+    Digest, Rollout, Task, Tree,
     plugin::{CommandRun, Commands},
 };
 use skillwhet_files::path;
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::{Cell, ConfineError, Confinement, Launch, process::Log};
+use super::{Cell, ConfineError, Confinement, Launch, Policy, process::Log};
 use crate::aside;
 
 /// The exit code of a command that ran out of time, as `timeout` gives it.
@@ -85,6 +91,15 @@ impl ConfinedCommands {
 
 #[async_trait]
 impl Commands for ConfinedCommands {
+    fn identity(&self) -> Digest {
+        let Policy { unconfined, read, mounts, variables, .. } = &self.confinement.policy;
+        // The order of the flags makes no difference, and a variable's last value holds.
+        let read = BTreeSet::from_iter(read.iter().map(|path| path.as_os_str()));
+        let mounts = mounts.iter().map(|it| (&it.place, it.in_home, it.source.as_os_str()));
+        let variables = BTreeMap::from_iter(variables.iter().map(|it| (&it.name, &it.value)));
+        Digest::of_json(&(unconfined, read, BTreeSet::from_iter(mounts), variables, self.deadline))
+    }
+
     async fn run(
         &self,
         command: &str,
