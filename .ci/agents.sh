@@ -10,10 +10,11 @@ declare -A packages=(
   [opencode]=opencode-ai@1.19.5
 )
 [ $# -gt 0 ] || set -- claude codex
-wanted=() tests=()
+wanted=() tests=() trainings=()
 for agent; do
   wanted+=("${packages[$agent]}")
-  tests+=("agents::real::$agent::")
+  tests+=("agents::real::$agent::" "agents::real::logins::${agent}_")
+  trainings+=("agents::real::$agent::trains_a_skill")
 done
 npm install --silent --save-exact --prefix "$TOOLS/agents" "${wanted[@]}"
 if ! hash ip rg 2>/dev/null; then
@@ -25,3 +26,9 @@ fi
 isolated="['unshare', '--net', 'sh', '-c', 'ip link set lo up && exec \"\$@\"', 'sh']"
 PATH=$TOOLS/agents/node_modules/.bin:$PATH cargo --config "target.'cfg(unix)'.runner = $isolated" \
   test --workspace --test e2e -- --ignored "${tests[@]}"
+
+# Most users' kernels have an older Landlock, for which other code stands in. This is Ubuntu 24.04's.
+cc -shared -fPIC tests/e2e/agents/old_landlock.c -ldl -o "$TOOLS/old_landlock.so"
+CI=true OLD_LANDLOCK=$TOOLS/old_landlock.so PATH=$TOOLS/agents/node_modules/.bin:$PATH \
+  cargo --config "target.'cfg(unix)'.runner = $isolated" test --workspace --test e2e -- \
+  --include-ignored agents::confinement:: agents::commands:: "${trainings[@]}"

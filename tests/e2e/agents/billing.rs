@@ -27,16 +27,6 @@ fn a_key_in_the_environment_does_not_override_a_subscription() {
 }
 
 #[test]
-fn a_renewed_login_is_kept() {
-    let script =
-        r#"cd ~/.claude; echo '{"token":"new"}' > next; mv next .credentials.json; answer a"#;
-    let project = with_claude(project([task("a", "a")]), script);
-    project.write(LOGIN, r#"{"token":"old"}"#);
-    run(&project, &format!("{EVAL} --target claude")).exits(0);
-    assert_eq!(project.read(LOGIN).trim(), r#"{"token":"new"}"#);
-}
-
-#[test]
 fn jobs_cannot_race_past_a_cap_on_cost() {
     let project = with_claude(project((0..16).map(|n| task(&format!("t{n}"), "a"))), "answer a");
     let output = run(&project, &format!("{EVAL} --target claude --jobs 16 --max-cost 1.1"));

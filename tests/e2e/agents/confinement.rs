@@ -2,7 +2,7 @@ use std::{fs, net::TcpListener, os::unix::net::UnixListener};
 
 use serde_json::json;
 
-use super::{eval, has_no_walls, project, scores, task};
+use super::{eval, has_no_walls, lacks, project, scores, task};
 use crate::support::Project;
 
 const ANSWER: &str = "XYLOPHONE";
@@ -80,8 +80,8 @@ fn an_agent_writes_only_in_its_own_folders() {
 #[test]
 fn each_rollout_has_its_own_tmp_where_namespaces_are_allowed() {
     let probe = std::process::Command::new("unshare").args(["-Urm", "true"]).output();
-    if has_no_walls() || !probe.is_ok_and(|probe| probe.status.success()) {
-        return eprintln!("skipped: this system allows no user namespace");
+    if has_no_walls() || lacks("user namespace", probe.is_ok_and(|it| it.status.success())) {
+        return;
     }
     let name = format!("skillwhet-test-{}", std::process::id());
     let script =
@@ -141,4 +141,52 @@ int main(int count, char **args) {
     };
     assert_eq!(reached("--allow-commands"), [0.0, 0.0]);
     assert_eq!(reached("--allow-commands --unconfined"), [1.0, 1.0]);
+}
+
+#[test]
+fn a_process_can_use_sockets_of_its_own_and_no_others() {
+    // It listens at its first argument and connects to its second, from another thread.
+    const PROGRAM: &str = r#"#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+struct sockaddr_un at = {.sun_family = AF_UNIX};
+void *call(void *name) {
+    strcpy(at.sun_path, name);
+    puts(connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&at, sizeof at) ? "refused" : "reached");
+    return 0;
+}
+int main(int count, char **args) {
+    int server = socket(AF_UNIX, SOCK_STREAM, 0);
+    pthread_t thread;
+    strcpy(at.sun_path, args[1]);
+    if (bind(server, (void *)&at, sizeof at) || listen(server, 1)) return puts("unbound") < 0;
+    return pthread_create(&thread, 0, call, args[2]) || pthread_join(thread, 0);
+}"#;
+    if has_no_walls() {
+        return;
+    }
+    let project = project([]);
+    project.write("tools/pair.c", PROGRAM);
+    let mut cc = std::process::Command::new("cc");
+    cc.args(["pair.c", "-pthread", "-o", "pair"]).current_dir(project.path("tools"));
+    assert!(cc.status().unwrap().success());
+    // Not under /tmp, where the process could not even see it.
+    let elsewhere = tempfile::tempdir_in("/var/tmp").unwrap();
+    let _daemon = UnixListener::bind(elsewhere.path().join("socket")).unwrap();
+    let tools = project.path("tools").display().to_string();
+    let ways = [
+        ("$T/pair s s", "reached"),
+        ("$T/pair $TMPDIR/s $TMPDIR/s", "reached"),
+        ("mkdir in; cd in; $T/pair ~/s ../../home/s", "reached"),
+        ("touch /tmp/$$ && at=/tmp; rm /tmp/$$; $T/pair $TMPDIR/s ${at:-$TMPDIR}/s", "reached"),
+        ("$T/pair s $D/socket", "refused"),
+        ("ln -s $D/socket link; $T/pair s link", "refused"),
+    ];
+    project.write_tasks("suite/train.jsonl", ways.map(|(way, outcome)| task(way, outcome)));
+    let daemon = elsewhere.path().display();
+    let flags =
+        format!("--allow-read tools --allow-read {daemon} --env T={tools} --env D={daemon}");
+    assert_eq!(scores(eval(&project, "sh", &flags)), [1.0; 6]);
 }

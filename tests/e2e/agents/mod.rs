@@ -4,12 +4,14 @@ mod billing;
 mod commands;
 mod confinement;
 mod grants;
+mod logins;
 mod outages;
 mod real;
 mod rollouts;
+mod toolchains;
 mod triggering;
 
-use std::{fs, os::unix::fs::PermissionsExt, process::Command, sync::LazyLock};
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command, sync::LazyLock};
 
 use serde_json::{Value, json};
 
@@ -24,10 +26,16 @@ static CAN_CONFINE: LazyLock<bool> = LazyLock::new(|| {
 
 /// Whether a test of the walls themselves must be skipped.
 fn has_no_walls() -> bool {
-    if !*CAN_CONFINE {
-        eprintln!("skipped: this system cannot confine a process");
+    lacks("confinement", *CAN_CONFINE)
+}
+
+/// Whether a test must be skipped for want of something, which CI must have.
+fn lacks(what: &str, is_there: bool) -> bool {
+    if !is_there {
+        assert!(std::env::var_os("CI").is_none(), "this system offers no {what}");
+        eprintln!("skipped: this system offers no {what}");
     }
-    !*CAN_CONFINE
+    !is_there
 }
 
 /// A task whose answer must hold `required`.
@@ -36,7 +44,11 @@ fn task(id: &str, required: &str) -> Value {
 }
 
 fn project(train: impl IntoIterator<Item = Value>) -> Project {
-    let project = Project::new();
+    let mut project = Project::new();
+    // `.ci/agents.sh` sets this to a library that makes the kernel seem an older one.
+    if let Ok(library) = std::env::var("OLD_LANDLOCK") {
+        project = project.env("LD_PRELOAD", &library);
+    }
     project.write("parcels/SKILL.md", world::SKILL).write_tasks("suite/train.jsonl", train);
     project
 }
@@ -60,6 +72,10 @@ fn eval(project: &Project, script: &str, flags: &str) -> Output {
 
 /// Puts on PATH a `claude` that runs this script, with its input in `$input`.
 fn with_claude(project: Project, script: &str) -> Project {
+    with_agent(project, "claude", script)
+}
+
+fn with_agent(project: Project, name: &str, script: &str) -> Project {
     const EVENTS: &str = r#"#!/bin/sh
 input=$(cat)
 tool() {
@@ -70,10 +86,14 @@ answer() {
 }
 "#;
     let folder = project.home().join("programs");
-    fs::create_dir_all(&folder).unwrap();
-    fs::write(folder.join("claude"), [EVENTS, script].concat()).unwrap();
-    fs::set_permissions(folder.join("claude"), PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(&folder.join(name), &[EVENTS, script].concat());
     project.env("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
+}
+
+fn write_program(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+    fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 /// The `hard` score of each task, in order.

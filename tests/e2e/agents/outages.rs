@@ -47,12 +47,12 @@ fn a_usage_limit_is_waited_out_if_it_resets_in_time() {
     // The login is the one file that lasts from call to call.
     let script = r#"login=~/.claude/.credentials.json
         grep -q reset $login && { answer fine; exit; }
-        echo reset > $login
+        echo '{"token":"reset"}' > $login
         echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + WAIT))'}}'
         echo '{"type":"result","is_error":true,"api_error_status":429,"result":"No more"}'"#;
     let eval = |flags: &str| {
         let project = with_claude(project([task("a", "fine")]), script).env("TZ", "UTC");
-        project.write("../home/.claude/.credentials.json", "{}");
+        project.write("../home/.claude/.credentials.json", r#"{"token":"first"}"#);
         run(&project, &format!("{EVAL} --target claude {flags}"))
     };
     let in_an_hour =

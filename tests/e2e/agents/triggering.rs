@@ -52,3 +52,28 @@ fn a_forced_rollout_with_no_tool_call_is_scored() {
     let project = with_claude(project(["diligent", "lazy"].map(task)), script);
     assert_eq!(scores(run(&project, &format!("{EVAL} --target claude --force-skill"))), [1.0, 0.0]);
 }
+
+#[test]
+fn a_skill_that_only_a_user_may_load_is_named_in_the_prompt() {
+    let manual = world::SKILL.replacen("---\n", "---\ndisable-model-invocation: true\n", 1);
+    let script = r#"case $input in *'[{"text":"/parcels '*'"text"}]'*) answer named;; *) answer plain;; esac"#;
+    let mut other = task("other", "plain");
+    other["should_trigger"] = false.into();
+    let tasks = [task("a", "named"), other, wanted("/parcels b", true)];
+    let project = with_claude(project(tasks), script);
+    project.write("parcels/SKILL.md", manual);
+    let eval = format!("{EVAL} --target claude");
+    project.write_tasks("suite/val.jsonl", [wanted("c", true)]);
+    run(&project, &eval).exits(2).says("`disable-model-invocation` keeps claude from choosing");
+    std::fs::remove_file(project.path("suite/val.jsonl")).unwrap();
+    assert_eq!(scores(run(&project, &eval)), [1.0; 3]);
+}
+
+#[test]
+fn a_forced_skill_has_its_placeholders_filled() {
+    let script = "case $input in *'Run .claude/skills/parcels/go on box.'*) answer filled;; esac";
+    let project = with_claude(project([task("box", "filled")]), script);
+    let body = "Run ${CLAUDE_SKILL_DIR}/go on $ARGUMENTS.";
+    project.write("parcels/SKILL.md", [world::SKILL, body].concat());
+    assert_eq!(scores(run(&project, &format!("{EVAL} --target claude --force-skill"))), [1.0]);
+}

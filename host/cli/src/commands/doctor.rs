@@ -132,7 +132,10 @@ async fn try_models(
 fn agents(confinement: &Arc<Confinement>) -> String {
     let line = |cli: &&Cli| {
         let (name, path) = (cli.name, confinement.find(cli.name).ok()?);
-        let login = cli.login(confinement).map_or("no login".into(), |login| login.to_string());
+        let login = cli.login(confinement).map_or("no login".into(), |login| {
+            let doubt = cli.doubt(&login, None, confinement).map(|why| format!(", which {why}"));
+            format!("{login}{}", doubt.unwrap_or_default())
+        });
         Some(format!("agent  {name} at {}, with {login}\n", path.display()))
     };
     let lines: String = Cli::ALL.iter().filter_map(line).collect();

@@ -38,6 +38,7 @@ impl Session {
         );
         if let Some((Role::Target, choice)) = cast.first() {
             target::check(&choice.model, &self.offer, tasks)?;
+            target::check_loading(&choice.model, &self.skill, tasks)?;
         }
 
         let runs_commands = scores_by_command || suite.preflight.is_some();

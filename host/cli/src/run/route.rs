@@ -40,7 +40,7 @@ impl Route {
         let (mut base_url, mut url) = (endpoint.url.clone(), endpoint.shown_url());
         let mut billed_to = key.as_ref().and(key_var).map(|name| format!("the key in {name}"));
 
-        if let (ModelSpec::Agent { cli, .. }, Some(confinement)) = (&choice.model, confinement) {
+        if let (ModelSpec::Agent { cli, name }, Some(confinement)) = (&choice.model, confinement) {
             ensure!(
                 vendor.is_some() || (endpoint.key_var.is_none() && !endpoint.pinned),
                 "a key or a URL can be set only for anthropic/, openai/ and google/ models of {}; pass its own variables with --env",
@@ -49,8 +49,15 @@ impl Route {
             let mut passed = access.grants.variable_names();
             let passed = passed.find(|name| Some(*name) == key_var || cli.bills(name));
             let wants_key = endpoint.key_var.is_some() || (endpoint.pinned && key.is_some());
-            match (cli.login(confinement), passed) {
+            let login = cli.login(confinement);
+            let doubt = login.as_ref().and_then(|it| cli.doubt(it, name.as_deref(), confinement));
+            match (login, passed) {
                 (_, Some(name)) => billed_to = Some(format!("{name}, which --env passes")),
+                (Some(login), None) if key.is_some() && !wants_key && doubt.is_some() => {
+                    billed_to = billed_to
+                        .zip(doubt)
+                        .map(|(key, why)| format!("{key}, since {login} {why}"));
+                }
                 // A key that merely lies in the environment, and the URL that goes with it, are
                 // for other programs.
                 (Some(login), None) if !wants_key => {

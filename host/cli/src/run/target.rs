@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use skillwhet_core::{
-    Task,
+    Skill, Task,
     model::{TRIGGER, ends_at_trigger},
     text::count,
 };
@@ -30,6 +30,25 @@ pub fn check(target: &ModelSpec, offer: &Offer, tasks: &[Arc<Task>]) -> Result<(
                 _ => continue,
             };
             bail!("{}: task `{}` scores {problem}", task.place, task.id);
+        }
+    }
+    Ok(())
+}
+
+/// Refuses to measure the triggering of a skill that tells the agent never to choose it.
+pub fn check_loading(target: &ModelSpec, skill: &Skill, tasks: &[Arc<Task>]) -> Result<()> {
+    let ModelSpec::Agent { cli, .. } = target else { return Ok(()) };
+    let wants_load = |task: &&Arc<Task>| {
+        task.should_trigger != Some(false) && task.scoring.modes().contains(&TRIGGER)
+    };
+    for task in tasks.iter().filter(wants_load) {
+        if let Some(setting) = cli.never_loads(skill, task) {
+            bail!(
+                "{}: task `{}` scores triggering, but {setting} keeps {} from choosing the skill; remove that setting, or leave triggering out with --force-skill",
+                task.place,
+                task.id,
+                cli.name
+            );
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use skillwhet_core::Ending;
 use super::{
     cli::{Call, Cli},
     login::LoginPlace,
+    naming::Naming,
     transcript::{Transcript, items, text},
 };
 use crate::{Protocol, confine::Launch, usage::dollars};
@@ -23,8 +24,13 @@ pub const CLI: Cli = Cli {
         file: ".claude/.credentials.json",
         moved: ("CLAUDE_CONFIG_DIR", ".credentials.json"),
         token_var: Some("CLAUDE_CODE_OAUTH_TOKEN"),
+        project_vars: &[],
+        // The file also keeps logins to MCP servers.
+        part: |file, _| {
+            file.get("claudeAiOauth").or(file.get("mcpOAuth").is_none().then_some(file))
+        },
     },
-    mention: None,
+    naming: Naming::Command,
     billing_vars: &[
         "ANTHROPIC_AUTH_TOKEN",
         "CLAUDE_CODE_USE_BEDROCK",
@@ -47,6 +53,8 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
         }
         None => launch
             .words("--permission-mode acceptEdits")
+            // Otherwise each workspace's path is in the system prompt, and no job shares a cache.
+            .arg("--exclude-dynamic-system-prompt-sections")
             .arg("--allowed-tools=Bash,Edit,Read,Skill,WebFetch,WebSearch,Write"),
     };
     for part in ["AUTO_MEMORY", "CLAUDE_MDS", "BUNDLED_SKILLS", "NONESSENTIAL_TRAFFIC"] {
@@ -55,7 +63,8 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     launch.env("CLAUDE_CODE_MAX_RETRIES", "2").env("CLAUDE_CODE_TMPDIR", call.cell.tmp());
     launch.env_if("ANTHROPIC_BASE_URL", call.url).env_if("ANTHROPIC_API_KEY", call.key);
     // It looks for `/command` and `@file` in the last block alone, and drops one that is blank.
-    let blocks = [call.prompt, "\n"].map(|text| json!({"type": "text", "text": text}));
+    let texts = [call.prompt].into_iter().chain((!call.names_skill).then_some("\n"));
+    let blocks = Vec::from_iter(texts.map(|text| json!({"type": "text", "text": text})));
     let message = json!({"role": "user", "content": blocks});
     Ok(format!("{}\n", json!({"type": "user", "message": message})))
 }

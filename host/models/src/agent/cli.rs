@@ -3,8 +3,11 @@
 use std::{fmt, io};
 
 use serde_json::Value;
+use skillwhet_core::{Skill, Task};
 
-use super::{claude, codex, gemini, login::LoginPlace, opencode, transcript::Transcript};
+use super::{
+    claude, codex, gemini, login::LoginPlace, naming::Naming, opencode, transcript::Transcript,
+};
 use crate::{
     Vendor,
     confine::{Cell, Launch},
@@ -21,8 +24,7 @@ pub struct Cli {
     /// What it leaves in the workspace.
     pub(super) litter: &'static [&'static str],
     pub(super) login: LoginPlace,
-    /// Before a skill's name in a prompt, this loads the skill with no event.
-    pub(super) mention: Option<char>,
+    pub(super) naming: Naming,
     /// Variables besides its vendor's key that override the login.
     pub(super) billing_vars: &'static [&'static str],
     /// Whose API serves a model of this name.
@@ -39,12 +41,19 @@ impl Cli {
     pub fn bills(&self, variable: &str) -> bool {
         self.billing_vars.contains(&variable)
     }
+
+    /// The skill's own setting, if it has one, that keeps this agent from loading it for `task`.
+    pub fn never_loads(&self, skill: &Skill, task: &Task) -> Option<&'static str> {
+        self.naming.required_by(skill).filter(|_| !self.naming.names(skill, &task.prompt))
+    }
 }
 
 /// What one process is told.
 pub struct Call<'a> {
     pub cell: &'a Cell,
     pub prompt: &'a str,
+    /// Whether the prompt names the skill, so as to load it.
+    pub names_skill: bool,
     /// For a call with no tools.
     pub system: Option<&'a str>,
     pub model: Option<&'a str>,

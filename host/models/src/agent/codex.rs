@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     cli::{Call, Cli},
     login::LoginPlace,
+    naming::Naming,
     transcript::{Transcript, text},
 };
 use crate::{Protocol, confine::Launch};
@@ -24,8 +25,10 @@ pub const CLI: Cli = Cli {
         file: ".codex/auth.json",
         moved: ("CODEX_HOME", "auth.json"),
         token_var: None,
+        project_vars: &[],
+        part: |file, _| Some(file),
     },
-    mention: Some('$'),
+    naming: Naming::Mention,
     billing_vars: &["CODEX_API_KEY"],
     vendor: |_| Some(Protocol::ChatCompletions.vendor()),
     prepare,

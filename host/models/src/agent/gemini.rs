@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     cli::{Call, Cli},
     login::LoginPlace,
+    naming::Naming,
     transcript::{Transcript, text},
 };
 use crate::{Vendor, confine::Launch};
@@ -27,8 +28,11 @@ pub const CLI: Cli = Cli {
         file: ".gemini/oauth_creds.json",
         moved: ("GEMINI_CLI_HOME", ".gemini/oauth_creds.json"),
         token_var: None,
+        // Personal logins, which need neither, are no longer served.
+        project_vars: &["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID"],
+        part: |file, _| Some(file),
     },
-    mention: None,
+    naming: Naming::None,
     billing_vars: &[],
     vendor: |_| Some(GOOGLE),
     prepare,

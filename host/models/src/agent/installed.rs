@@ -11,7 +11,10 @@ use skillwhet_core::{
 use super::{
     Cli, Driver, Errand, Login, Purpose,
     cli::Call,
-    fault, gemini, skills,
+    fault, gemini,
+    login::{Lender, Loan},
+    naming::Naming,
+    skills,
     stream::Stream,
     transcript::{Failure, Transcript},
 };
@@ -29,6 +32,7 @@ pub struct Installed {
     effort: Option<String>,
     /// `None` where a key is billed.
     login: Option<Login>,
+    lender: Option<Arc<Lender>>,
     connection: Connection,
     confinement: Arc<Confinement>,
 }
@@ -55,29 +59,42 @@ impl Installed {
             installation
                 .extend(confinement.installation(&confinement.find(helper).map_err(missing)?));
         }
+        let login = cli.login(&confinement).filter(|_| connection.key.is_none());
+        let lender = match &login {
+            Some(Login::File(file)) => Some(Lender::of(file)),
+            _ => None,
+        };
         Ok(Self {
             cli,
             installation,
             program,
             model,
             effort,
-            login: cli.login(&confinement).filter(|_| connection.key.is_none()),
+            login,
+            lender,
             connection: connection.clone(),
             confinement,
         })
     }
 
-    async fn follow(&self, errand: Errand<'_>) -> io::Result<(Transcript, Finished)> {
+    async fn follow(
+        &self,
+        errand: Errand<'_>,
+        loan: Option<&mut Loan<'_>>,
+    ) -> io::Result<(Transcript, Finished)> {
         let Errand { cell, prompt, purpose } = errand;
-        let (system, awaited) = match purpose {
-            Purpose::Chat(system) => (Some(system), None),
-            Purpose::Task { skill, stops_early, .. } => {
-                (None, stops_early.then(|| skills::name(skill)))
-            }
+        let (system, awaited, names_skill) = match purpose {
+            Purpose::Chat(system) => (Some(system), None, false),
+            Purpose::Task { skill, stops_early, .. } => (
+                None,
+                stops_early.then(|| skills::name(skill)),
+                self.cli.naming.names(skill, prompt),
+            ),
         };
         let call = Call {
             cell,
             prompt,
+            names_skill,
             system,
             model: self.model.as_deref(),
             effort: self.effort.as_deref(),
@@ -89,33 +106,31 @@ impl Installed {
         let mut launch = Launch { program, read, network: true, ..Launch::default() };
         let input = (self.cli.prepare)(&call, &mut launch)?;
         start_repository(cell)?;
-        let lend = |login| Login::lend(login, self.cli.login.file, cell, &mut launch);
-        let _loan = self.login.as_ref().map(lend).transpose()?;
+        if let Some(Login::Token(name, token)) = &self.login {
+            launch.env(name, token);
+        }
+        for name in self.cli.login.project_vars.iter().filter(|_| self.login.is_some()) {
+            launch.env_if(name, self.confinement.user_var(name).and_then(|it| it.to_str()));
+        }
 
-        let mut stream = Stream::new(self.cli, prompt, awaited);
+        let mut stream = Stream::new(self.cli, awaited.clone());
+        awaited.iter().filter(|_| names_skill).for_each(|name| stream.note_load(name));
         let listen = |bytes: &[u8]| stream.push(bytes);
-        let finished = self.confinement.run(cell, &launch, input.as_bytes(), listen).await?;
-        Ok((stream.end(), finished))
-    }
-}
-
-#[async_trait]
-impl Driver for Installed {
-    fn skill_folder(&self) -> &'static str {
-        self.cli.skill_folder
+        let run = self.confinement.run(cell, &launch, input.as_bytes(), listen);
+        let finished = match loan {
+            Some(loan) => loan.tend_during(run).await,
+            None => run.await,
+        };
+        Ok((stream.end(), finished?))
     }
 
-    fn litter(&self) -> &'static [&'static str] {
-        self.cli.litter
-    }
-
-    fn shows_triggering(&self) -> bool {
-        true
-    }
-
-    async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
+    async fn answer(
+        &self,
+        errand: Errand<'_>,
+        loan: Option<&mut Loan<'_>>,
+    ) -> Result<Transcript, CallError> {
         let (mut transcript, Finished { code, stderr }) =
-            self.follow(errand).await.map_err(fault::of_this_machine)?;
+            self.follow(errand, loan).await.map_err(fault::of_this_machine)?;
         let said = |words: String| Failure { status: None, words };
         let mut failure = match (transcript.failure.take(), code) {
             (Some(failure), _) => failure,
@@ -136,6 +151,40 @@ impl Driver for Installed {
         }
         let flag = flag(self.connection.role);
         Err(fault::classify(self.cli.name, flag, &failure, transcript.resets_in))
+    }
+}
+
+#[async_trait]
+impl Driver for Installed {
+    fn skill_folder(&self) -> &'static str {
+        self.cli.skill_folder
+    }
+
+    fn litter(&self) -> &'static [&'static str] {
+        self.cli.litter
+    }
+
+    fn naming(&self) -> Naming {
+        self.cli.naming
+    }
+
+    fn shows_triggering(&self) -> bool {
+        true
+    }
+
+    async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
+        let Some(lender) = &self.lender else { return self.answer(errand, None).await };
+        let lent = lender.lend(self.cli.login.file, errand.cell).await;
+        let mut loan = lent.map_err(fault::of_this_machine)?;
+        let answer = self.answer(errand, Some(&mut loan)).await;
+        let first = loan.end();
+        match answer {
+            Err(CallError::Login(_)) if lender.is_renewed_since(&first).await => {
+                let message = format!("the login of {} was renewed while it ran", self.cli.name);
+                Err(CallError::Passing { message, retry_after: None })
+            }
+            answer => answer,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod fault;
 mod gemini;
 mod installed;
 mod login;
+mod naming;
 mod opencode;
 #[cfg(test)]
 mod properties;
@@ -25,6 +26,7 @@ use skillwhet_core::{
 
 pub use cli::Cli;
 pub use login::Login;
+use naming::Naming;
 use transcript::Transcript;
 
 use crate::{Confinement, ConnectError, Connection, ModelSpec, aside, confine::Cell};
@@ -57,6 +59,10 @@ trait Driver: Send + Sync {
     /// What it leaves in the workspace.
     fn litter(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    fn naming(&self) -> Naming {
+        Naming::None
     }
 
     /// Whether its transcript tells if the skill was loaded.
@@ -124,21 +130,18 @@ impl Model for Agent {
         let (installed, mut ours) = skills::install(folder, skill, &offer.rivals);
         ours.extend(self.driver.litter().iter().map(|path| path.to_string()));
         let cell = self.cell(task.workspace.with(&installed)).await?;
-        let prompt = match offer.force {
-            true => &skills::forced(folder, skill, &task.prompt),
-            false => &task.prompt,
-        };
+        let (prompt, is_given) = self.driver.naming().prompt(folder, skill, task, offer.force);
         let shows_triggering = self.driver.shows_triggering();
         let stops_early = shows_triggering && !offer.force && ends_at_trigger(task);
         let purpose = Purpose::Task { task, skill, stops_early };
         let Transcript { answer, ending, usage, mut tool_calls, loaded, .. } =
-            self.ask(Errand { cell: &cell, prompt, purpose }).await?;
+            self.ask(Errand { cell: &cell, prompt: &prompt, purpose }).await?;
 
         for text in tool_calls.iter_mut().flat_map(|call| [&mut call.input, &mut call.output]) {
             *text = cell.without_name(text);
         }
         // Known even when forced, since scorers take an unknown for an agent that has no trace.
-        let is_loaded = offer.force || loaded.contains(&skills::name(skill));
+        let is_loaded = is_given || loaded.contains(&skills::name(skill));
         let skill_loaded = shows_triggering.then(|| is_loaded && !skills::is_blank(skill));
         let start = task.workspace.clone();
         let workspace = aside(move || cell.capture(&start, &ours)).await.map_err(|error| {

@@ -9,6 +9,7 @@ use super::{
     cli::{Call, Cli},
     gemini::GOOGLE,
     login::LoginPlace,
+    naming::Naming,
     transcript::{Transcript, text},
 };
 use crate::{Protocol, Vendor, confine::Launch, usage::dollars};
@@ -28,8 +29,10 @@ pub const CLI: Cli = Cli {
         file: ".local/share/opencode/auth.json",
         moved: ("XDG_DATA_HOME", "opencode/auth.json"),
         token_var: None,
+        project_vars: &[],
+        part: |file, model| provider(model).map_or(Some(file), |provider| file.get(provider)),
     },
-    mention: None,
+    naming: Naming::None,
     billing_vars: &["OPENCODE_CONFIG_CONTENT", "OPENROUTER_API_KEY"],
     vendor,
     prepare,

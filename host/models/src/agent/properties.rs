@@ -6,7 +6,7 @@ use super::{Cli, fault, stream::Stream};
 
 fn check_stream(cli: &'static Cli, bytes: &[u8], piece: usize) {
     let read = |piece: usize| {
-        let mut stream = Stream::new(cli, "", Some("a".into()));
+        let mut stream = Stream::new(cli, Some("a".into()));
         _ = bytes.chunks(piece.max(1)).try_for_each(|bytes| stream.push(bytes));
         stream.end()
     };

@@ -31,15 +31,6 @@ pub fn install(folder: &str, skill: &Skill, rivals: &[Skill]) -> (Tree, Vec<Stri
     (files, places)
 }
 
-/// The prompt, after the skill as an agent would have it once loaded.
-pub fn forced(folder: &str, skill: &Skill, prompt: &str) -> String {
-    if is_blank(skill) {
-        return prompt.into();
-    }
-    let (at, body) = (place(folder, skill), skill.body().trim());
-    format!("Follow this skill, whose files are in {at}.\n\n<skill>\n{body}\n</skill>\n\n{prompt}")
-}
-
 /// A blank skill stands for no skill.
 pub fn is_blank(skill: &Skill) -> bool {
     skill.text().trim().is_empty()

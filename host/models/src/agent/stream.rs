@@ -27,10 +27,14 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(cli: &'static Cli, prompt: &str, awaited: Option<String>) -> Self {
-        let mut transcript = Transcript::default();
-        transcript.loaded.extend(cli.mention.iter().flat_map(|sign| mentions(prompt, *sign)));
+    pub fn new(cli: &'static Cli, awaited: Option<String>) -> Self {
+        let transcript = Transcript::default();
         Self { cli, transcript, awaited, line: Vec::new(), lines: 0, bytes: 0 }
+    }
+
+    /// For a load that no event will show.
+    pub fn note_load(&mut self, skill: &str) {
+        self.transcript.load(&skill.into());
     }
 
     /// Breaks once there is no reason to let the agent go on.
@@ -85,9 +89,4 @@ impl Stream {
             Ok(())
         }
     }
-}
-
-fn mentions(prompt: &str, sign: char) -> impl Iterator<Item = String> {
-    let ends = |c: char| !c.is_alphanumeric() && c != '-' && c != '_';
-    prompt.split(sign).skip(1).filter_map(move |rest| Some(rest.split(ends).next()?.into()))
 }

@@ -31,6 +31,12 @@ impl Cell {
     pub fn new(confinement: &Confinement, files: &Tree) -> Result<Self, ConfineError> {
         let cell = Self::empty()?;
         Folder::open(cell.home())?.write_tree("", &confinement.home)?;
+        for (place, folder) in
+            confinement.home_links.iter().filter(|it| !confinement.home.has(it.0))
+        {
+            fs::create_dir_all(cell.home().join(path::split(place).0))?;
+            symlink(folder, cell.home().join(place))?;
+        }
         let workspace = Folder::open(cell.workspace())?;
         workspace.write_tree("", files)?;
         for mount in confinement.policy.mounts.iter().filter(|mount| !mount.in_home) {

@@ -10,7 +10,6 @@ pub struct Launch {
     pub variables: Vec<(String, OsString)>,
     /// Beyond the view and the cell.
     pub read: Vec<PathBuf>,
-    pub write: Vec<PathBuf>,
     pub network: bool,
     /// Words on stderr that mean that the process has failed, though it would go on trying.
     pub fatal_words: Option<&'static str>,

@@ -12,6 +12,7 @@ mod process;
 mod programs;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
+mod toolchains;
 mod view;
 
 use std::{
@@ -33,6 +34,7 @@ pub(crate) use process::Finished;
 use seatbelt as system;
 use skillwhet_core::Tree;
 use skillwhet_files::FileError;
+use toolchains::Toolchains;
 pub use view::Hidden;
 use view::View;
 
@@ -51,12 +53,20 @@ pub struct Policy {
     pub environment: BTreeMap<OsString, OsString>,
 }
 
+impl Policy {
+    /// One of the user's variables, unless it is blank.
+    fn user_var(&self, name: &str) -> Option<&OsStr> {
+        self.environment.get(OsStr::new(name)).map(|v| &**v).filter(|v| !v.is_empty())
+    }
+}
+
 /// A policy that has been seen to hold on this machine.
 pub struct Confinement {
     policy: Policy,
     view: View,
-    /// What the mounts put in each private HOME.
+    /// What the mounts and the version managers put in each private HOME.
     home: Tree,
+    home_links: Vec<(&'static str, PathBuf)>,
     has_own_tmp: bool,
 }
 
@@ -96,10 +106,10 @@ impl Confinement {
         let outside = Cell::empty()?;
         policy.hidden.secret.extend(Cell::all()?);
         let mounted = policy.mounts.iter().map(|mount| &mount.source);
-        let toolchains = programs::toolchains(policy.environment.get(OsStr::new("PATH")));
-        let view = View::new(policy.read.iter().chain(mounted), &toolchains, &policy.hidden)?;
-        let home = grants::home_files(&policy.mounts, &view)?;
-        let mut confinement = Self { policy, view, home, has_own_tmp: true };
+        let Toolchains { readable, links: home_links, choices } = Toolchains::find(&policy);
+        let view = View::new(policy.read.iter().chain(mounted), &readable, &policy.hidden)?;
+        let home = choices.with(&grants::home_files(&policy.mounts, &view)?);
+        let mut confinement = Self { policy, view, home, home_links, has_own_tmp: true };
         if confinement.is_on() && canary::prove(&confinement, &outside).await.is_err() {
             confinement.has_own_tmp = false;
             canary::prove(&confinement, &outside).await?;
@@ -111,12 +121,11 @@ impl Confinement {
         !self.policy.unconfined
     }
 
-    /// One of the user's variables, unless it is blank.
     pub(crate) fn user_var(&self, name: &str) -> Option<&OsStr> {
-        self.policy.environment.get(OsStr::new(name)).map(|v| &**v).filter(|v| !v.is_empty())
+        self.policy.user_var(name)
     }
 
-    fn granted_var(&self, name: &str) -> Option<&OsStr> {
+    pub(crate) fn granted_var(&self, name: &str) -> Option<&OsStr> {
         self.policy.variables.iter().rfind(|variable| variable.name == name)?.value.as_deref()
     }
 

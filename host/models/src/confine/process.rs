@@ -96,7 +96,7 @@ impl Confinement {
     fn command(&self, cell: &Cell, launch: &Launch) -> io::Result<Command> {
         let walls = self.is_on().then(|| Walls {
             read: [&self.view.open[..], &launch.read, &[cell.root().into()]].concat(),
-            write: [&cell.writable()[..], &launch.write].concat(),
+            write: cell.writable().into(),
             network: launch.network,
             own_tmp: self.has_own_tmp,
         });

@@ -1,6 +1,7 @@
 //! The real agent CLIs, confined, against a scripted model. `.ci/agents.sh` runs these.
 
 mod api;
+mod logins;
 
 use std::fs;
 
@@ -68,6 +69,12 @@ macro_rules! tests {
             #[ignore = "needs the agent, and a network of loopback alone"]
             fn reports_an_outage() {
                 super::reports_an_outage(super::$agent);
+            }
+
+            #[test]
+            #[ignore = "needs the agent, and a network of loopback alone"]
+            fn loads_a_skill_that_only_a_user_may() {
+                super::loads_a_skill_that_only_a_user_may(super::$agent);
             }
         }
     )*};
@@ -177,4 +184,24 @@ fn reports_an_outage(agent: Agent) {
         let output = project.run(&format!("{EVAL} --timeout 100s {}", flags(agent, &server)));
         assert_eq!(output.exits(3).says(remedy).json()["scored"], 0);
     }
+}
+
+fn loads_a_skill_that_only_a_user_may(agent: Agent) {
+    let project = project([super::task("Label it.", "ALPHA")]);
+    let skill = world::SKILL.replacen("---\n", "---\ndisable-model-invocation: true\n", 1);
+    project.write("parcels/SKILL.md", skill + "Say ALPHA.\n");
+    project.write("parcels/agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
+    let server = Server::start(move |call| {
+        let text = api::text(&call.body);
+        let next = match api::results(call) {
+            _ if text.contains("Say ALPHA.") && text.contains("Label it.") => {
+                Move::Say("ALPHA".into())
+            }
+            // Gemini and OpenCode know neither setting.
+            0 if text.contains("Use when a parcel needs a label") => (agent.load)(),
+            _ => Move::Say("no code".into()),
+        };
+        api::reply(call, next)
+    });
+    assert_eq!(scores(project.run(&format!("{EVAL} {}", flags(agent, &server)))), [1.0]);
 }

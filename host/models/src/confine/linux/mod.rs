@@ -1,5 +1,6 @@
 //! Landlock for files, seccomp for sockets, and no capabilities. None needs a privilege.
 
+mod broker;
 mod own_tmp;
 
 use std::{
@@ -26,6 +27,7 @@ use skillwhet_files::Problem;
 use tokio::process::Command;
 
 use super::{Cell, Walls};
+use broker::Broker;
 use own_tmp::OwnTmp;
 
 /// Landlock itself keeps a process out of the environment, memory and open files that `/proc`
@@ -57,12 +59,26 @@ const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random"
 /// The newest Landlock that these rules were tested with. An older kernel enforces what it knows.
 const NEWEST: ABI = ABI::V9;
 
+struct Rules {
+    own_tmp: Option<OwnTmp>,
+    ruleset: OwnedFd,
+    filter: BpfProgram,
+    broker: Option<Broker>,
+}
+
 pub fn command(program: &Path, cell: &Cell, walls: Option<&Walls>) -> io::Result<Command> {
     let rules = walls.map(|walls| {
         let ruleset = ruleset(walls).map_err(io::Error::other)?;
         let ruleset = ruleset.ok_or_else(|| io::Error::other("the kernel offers no Landlock"))?;
-        let own_tmp = walls.own_tmp.then(|| OwnTmp::new(cell, walls)).transpose()?;
-        io::Result::Ok((own_tmp, ruleset, filter(walls.network).map_err(io::Error::other)?))
+        let own_tmp = walls.own_tmp.then(|| OwnTmp::new(program, cell, walls)).transpose()?;
+        let is_brokered = !landlock_guards(AccessFs::ResolveUnix) && *broker::IS_POSSIBLE;
+        let broker = is_brokered.then(|| Broker::start(cell, walls.own_tmp)).transpose()?;
+        io::Result::Ok(Rules {
+            own_tmp,
+            ruleset,
+            filter: filter(walls.network, is_brokered)?,
+            broker,
+        })
     });
     let rules = rules.transpose()?;
     let mut command = Command::new(program);
@@ -76,13 +92,14 @@ pub fn command(program: &Path, cell: &Cell, walls: Option<&Walls>) -> io::Result
 }
 
 #[expect(unsafe_code)]
-fn enter(rules: Option<&(Option<OwnTmp>, OwnedFd, BpfProgram)>) -> io::Result<()> {
+fn enter(rules: Option<&Rules>) -> io::Result<()> {
     // Orphans stay in the family, where `family` finds them.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    let Some((own_tmp, ruleset, filter)) = rules else { return Ok(()) };
+    let Some(Rules { own_tmp, ruleset, filter, broker }) = rules else { return Ok(()) };
     own_tmp.iter().try_for_each(OwnTmp::enter)?;
     // This also keeps `exec` from giving root its capabilities back.
     seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error())?;
+    broker.iter().try_for_each(Broker::enter)?;
     const CAPABILITIES_V3: u32 = 0x2008_0522;
     let (header, none) = ([CAPABILITIES_V3, 0], [0u32; 6]);
     // SAFETY: the two pointers are to arrays of the sizes that `capset` reads.
@@ -119,21 +136,22 @@ fn landlock_guards(access: AccessFs) -> bool {
     Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(access).is_ok()
 }
 
-/// Refuses what Landlock does not guard on this kernel.
-fn filter(network: bool) -> Result<BpfProgram, seccompiler::BackendError> {
-    let when = |argument, comparison, value: i32| {
-        let size = SeccompCmpArgLen::Dword;
-        SeccompRule::new(vec![SeccompCondition::new(argument, size, comparison, value as u64)?])
-    };
+/// Refuses what neither Landlock nor a broker guards on this kernel.
+fn filter(network: bool, is_brokered: bool) -> io::Result<BpfProgram> {
     // A call with no rule is always refused. A ring could open sockets unseen.
     let mut refused = BTreeMap::from([(libc::SYS_io_uring_setup, Vec::new())]);
-    let mut sockets = Vec::new();
+    let (mut sockets, is_unix) = (Vec::new(), || (0, SeccompCmpOp::Eq, libc::AF_UNIX));
     if !network {
-        sockets.push(when(0, SeccompCmpOp::Ne, libc::AF_UNIX)?);
+        sockets.push(when(&[(0, SeccompCmpOp::Ne, libc::AF_UNIX)])?);
     }
     // Through the socket of Docker, systemd or tmux, a process could have another act for it.
-    if !landlock_guards(AccessFs::ResolveUnix) {
-        sockets.push(when(0, SeccompCmpOp::Eq, libc::AF_UNIX)?);
+    if is_brokered {
+        // These send with no `connect`.
+        for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+            sockets.push(when(&[is_unix(), (1, SeccompCmpOp::MaskedEq(0xf), kind)])?);
+        }
+    } else if !landlock_guards(AccessFs::ResolveUnix) {
+        sockets.push(when(&[is_unix()])?);
     }
     if !sockets.is_empty() {
         refused.insert(libc::SYS_socket, sockets);
@@ -141,14 +159,30 @@ fn filter(network: bool) -> Result<BpfProgram, seccompiler::BackendError> {
     if !landlock_guards(AccessFs::Truncate) {
         let mask = SeccompCmpOp::MaskedEq((libc::O_ACCMODE | libc::O_TRUNC) as u64);
         refused.insert(libc::SYS_truncate, Vec::new());
-        refused.insert(libc::SYS_openat, vec![when(2, mask, libc::O_RDONLY | libc::O_TRUNC)?]);
+        refused.insert(libc::SYS_openat, vec![when(&[(2, mask, libc::O_RDONLY | libc::O_TRUNC)])?]);
     }
+    compile(refused, SeccompAction::Errno(libc::EACCES as u32))
+}
+
+/// A rule that holds when each of these arguments compares so.
+fn when(tests: &[(u8, SeccompCmpOp, i32)]) -> io::Result<SeccompRule> {
+    let conditions = tests.iter().cloned().map(|(argument, comparison, value)| {
+        SeccompCondition::new(argument, SeccompCmpArgLen::Dword, comparison, value as u64)
+    });
+    conditions.collect::<Result<_, _>>().and_then(SeccompRule::new).map_err(io::Error::other)
+}
+
+fn compile(
+    mut calls: BTreeMap<i64, Vec<SeccompRule>>,
+    action: SeccompAction,
+) -> io::Result<BpfProgram> {
     if cfg!(target_arch = "x86_64") {
         const X32: i64 = 0x4000_0000;
-        refused.extend(refused.clone().into_iter().map(|(call, rules)| (call | X32, rules)));
+        calls.extend(calls.clone().into_iter().map(|(call, rules)| (call | X32, rules)));
     }
-    let (refuse, arch) = (SeccompAction::Errno(libc::EACCES as u32), std::env::consts::ARCH);
-    SeccompFilter::new(refused, SeccompAction::Allow, refuse, arch.try_into()?)?.try_into()
+    let arch = std::env::consts::ARCH.try_into().map_err(io::Error::other)?;
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, action, arch);
+    filter.and_then(TryInto::try_into).map_err(io::Error::other)
 }
 
 /// A process and its descendants.

@@ -4,7 +4,7 @@
 use std::{
     ffi::{CStr, CString},
     fs, io,
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, fs::symlink},
     path::Path,
     ptr::null,
 };
@@ -15,6 +15,8 @@ use rustix::{
 };
 
 use crate::confine::{Cell, Walls};
+
+pub const SHARED: [&str; 2] = ["/dev/shm", "/tmp"];
 
 /// Worked out before the fork, since nothing may be allocated after it.
 pub struct OwnTmp {
@@ -30,7 +32,7 @@ struct Bind {
 }
 
 impl OwnTmp {
-    pub fn new(cell: &Cell, walls: &Walls) -> io::Result<Self> {
+    pub fn new(program: &Path, cell: &Cell, walls: &Walls) -> io::Result<Self> {
         let name = |path: &Path| CString::new(path.as_os_str().as_bytes());
         let mut binds = Vec::new();
         let mut bind = |from: &Path, to: &Path, is_writable| {
@@ -53,7 +55,14 @@ impl OwnTmp {
             }
             bind(path, &place, is_writable)?;
         }
-        for shared in ["/dev/shm", "/tmp"].map(Path::new).into_iter().filter(|it| it.is_dir()) {
+        // So does a link by which the program is started.
+        if let Ok(place) = program.strip_prefix("/tmp").map(|below| cell.tmp().join(below))
+            && !place.exists()
+        {
+            place.parent().map_or(Ok(()), fs::create_dir_all)?;
+            symlink(program.canonicalize()?, place)?;
+        }
+        for shared in SHARED.map(Path::new).into_iter().filter(|it| it.is_dir()) {
             bind(&cell.tmp(), shared, true)?;
         }
         let same = |id: u32| format!("{id} {id} 1");
