@@ -1,6 +1,7 @@
 //! `judge`: a model gives a verdict on each criterion.
 
 mod criteria;
+mod loose;
 mod material;
 mod question;
 #[cfg(test)]
@@ -69,11 +70,10 @@ impl Judge {
             return Ok(idle_score([]));
         }
         let question = question::write(self, material);
-        let may_be_quoted = material.work.iter().any(|part| part.text.contains(verdicts::KEY));
         let mut samples = Vec::new();
         for _ in 0..self.samples.unwrap_or(1) {
             let reply = ask(&question)?;
-            samples.push(verdicts::read(&reply, self.criteria.0.len(), may_be_quoted)?);
+            samples.push(verdicts::read(&reply, &self.criteria.0, &material.work)?);
         }
         Ok(self.tally(&samples))
     }

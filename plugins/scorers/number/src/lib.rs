@@ -1,5 +1,6 @@
 //! `number`: the last number in the answer equals the expected one.
 
+mod markup;
 mod read;
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::markup::{JOINER, THIN, is_space, plain};
+
 /// `digits` × 10^`exponent`, exactly. Equal numbers have equal fields.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Decimal {
@@ -43,12 +45,13 @@ impl fmt::Display for Decimal {
 
 /// Digits that end a word, as in `CO2` or `m^2`, count only where there is no other number.
 pub fn last_number(text: &str) -> Option<Decimal> {
-    numbers(text).max_by_key(|(stands_alone, _)| *stands_alone).map(|(_, number)| number)
+    numbers(&plain(text)).max_by_key(|(stands_alone, _)| *stands_alone).map(|(_, number)| number)
 }
 
 /// The number in a text that holds just one, perhaps with a currency or a unit.
 pub fn only_number(text: &str) -> Option<Decimal> {
-    let mut numbers = numbers(text);
+    let text = plain(text);
+    let mut numbers = numbers(&text);
     let (stands_alone, number) = numbers.next()?;
     (stands_alone && numbers.all(|(stands_alone, _)| !stands_alone)).then_some(number)
 }
@@ -64,13 +67,14 @@ fn numbers(text: &str) -> impl Iterator<Item = (bool, Decimal)> {
         let before = bare_point.unwrap_or(&text[..start]);
         rest = &text[before.len()..];
         let mut digits = whole_part(&mut rest);
-        let fraction = digits_after(&mut rest, &["."], |_| true).unwrap_or_default();
-        digits += fraction;
+        let fraction = fraction(&mut rest);
+        digits += &fraction;
         let exponent = exponent(&mut rest) - fraction.len() as i64;
 
         let unit = without_currency(before);
         let stands_alone = !unit.ends_with(|c| is_word(c) || c == '^') && !unit.ends_with("^{");
-        let negative = ends_in_minus(before) || (unit != before && ends_in_minus(unit));
+        let tight = before.trim_end_matches([THIN, JOINER]);
+        let negative = ends_in_minus(tight) || ends_in_minus(without_currency(tight));
         Some((
             stands_alone || before.ends_with(CURRENCIES),
             Decimal::new(negative, &digits, exponent),
@@ -79,10 +83,6 @@ fn numbers(text: &str) -> impl Iterator<Item = (bool, Decimal)> {
 }
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₪'];
-const GROUP_SEPARATORS: [&str; 9] =
-    [",", "_", "'", "’", "\u{a0}", "\u{2009}", "\u{202f}", "{,}", "\\,"];
-const EXPONENT_MARKS: [&str; 9] =
-    ["e", "E", "×10^", " × 10^", "x10^", " x 10^", "*10^", " * 10^", " \\times 10^"];
 
 /// Scripts that are written without spaces set numbers right beside their letters.
 fn is_word(c: char) -> bool {
@@ -118,27 +118,57 @@ fn digits_after<'a>(
     Some(digits)
 }
 
+/// Takes a mark between groups of digits and the group after it, if `fits` accepts the two.
+fn group<'a>(rest: &mut &'a str, fits: impl Fn(&str, usize) -> bool) -> Option<&'a str> {
+    let after = rest.trim_start_matches(|c| is_space(c) || ",_'’".contains(c));
+    let mark = &rest[..rest.len() - after.len()];
+    let is_mark = match mark.split_once(',') {
+        // A comma and a full space make a list, unless the writer has pulled the two together.
+        Some((before, after)) => {
+            before.chars().chain(after.chars()).all(is_space)
+                && (mark.contains(JOINER) || mark.trim_matches(THIN) == ",")
+        }
+        None if mark.chars().all(is_space) => !mark.trim_matches(' ').is_empty(),
+        None => mark.chars().count() == 1,
+    };
+    digits_after(rest, &[mark], |count| is_mark && fits(mark, count))
+}
+
 fn whole_part(rest: &mut &str) -> String {
     let mut digits = digits_after(rest, &[""], |_| true).unwrap_or_default().to_owned();
     if !(1..=3).contains(&digits.len()) || digits.starts_with('0') {
         return digits;
     }
     // In India, pairs come before the last three digits: 12,34,567.
+    let after_comma = |size| move |mark: &str, count| mark.contains(',') && count == size;
     let mut ahead = *rest;
-    let pairs: String =
-        (0..4).map_while(|_| digits_after(&mut ahead, &[","], |n| n == 2)).collect();
-    if digits.len() < 3 && digits_after(&mut { ahead }, &[","], |n| n == 3).is_some() {
+    let pairs: String = (0..4).map_while(|_| group(&mut ahead, after_comma(2))).collect();
+    if digits.len() < 3 && group(&mut { ahead }, after_comma(3)).is_some() {
         digits += &pairs;
         *rest = ahead;
     }
-    while let Some(group) = digits_after(rest, &GROUP_SEPARATORS, |n| n == 3) {
+    while let Some(group) = group(rest, |_, count| count == 3) {
+        digits += group;
+    }
+    digits
+}
+
+/// The digits after the point, which thin spaces may set in threes.
+fn fraction(rest: &mut &str) -> String {
+    let mut digits = digits_after(rest, &["."], |_| true).unwrap_or_default().to_owned();
+    while !digits.is_empty()
+        && digits.len() % 3 == 0
+        && let Some(group) = group(rest, |mark, count| mark.chars().eq([THIN]) && count <= 4)
+    {
         digits += group;
     }
     digits
 }
 
 fn exponent(rest: &mut &str) -> i64 {
-    let Some(power) = EXPONENT_MARKS.iter().find_map(|mark| rest.strip_prefix(mark)) else {
+    let times = rest.trim_start_matches(is_space).strip_prefix(['×', 'x', '*']);
+    let power = times.and_then(|it| it.trim_start_matches(is_space).strip_prefix("10^"));
+    let Some(power) = power.or(rest.strip_prefix(['e', 'E'])) else {
         return 0;
     };
     let mut power = power.strip_prefix(['{', '(']).unwrap_or(power);
