@@ -1,5 +1,6 @@
 //! The `skillwhet` command: flags in, wiring, and results out.
 
+mod clock;
 mod commands;
 mod config;
 mod exit;

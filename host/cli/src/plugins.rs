@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use skillwhet_authoring::{Rubric, Tools};
 use skillwhet_core::Suite;
 use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
-use skillwhet_sandbox::{Options, Plugins, Sandbox};
+use skillwhet_sandbox::{Clock, Options, Plugins, Sandbox};
 
-use crate::{home, output::Terminal};
+use crate::{clock, home, output::Terminal};
 
 /// The hidden subcommand that compiles a stranger's component in a bounded process.
 pub const COMPILER: &str = "compile-plugin";
@@ -20,7 +20,8 @@ pub fn sandbox() -> Result<Sandbox> {
         compiler: Some((program, vec![COMPILER.into()])),
         ..Options::default()
     };
-    Sandbox::new(options).context("cannot start the plugin sandbox")
+    let sandbox = Sandbox::new(options).context("cannot start the plugin sandbox")?;
+    Ok(sandbox.at(Clock { zone: clock::zone(), ..Clock::default() }))
 }
 
 pub fn available(suite: Option<&Suite>) -> Result<Plugins> {

@@ -12,6 +12,7 @@ mod limits;
 mod plugin;
 mod sandbox;
 
+pub use call::Clock;
 pub use compile::serve_compiler;
 pub use host::Capability;
 pub use kinds::{LintRules, Scorers, TaskError, Validators};

@@ -10,7 +10,7 @@ use wasmtime::component::{InstancePre, Linker};
 
 use crate::{
     Kind, Limits, Plugin, Plugins,
-    call::{Copies, Guest, State, Turns},
+    call::{Clock, Copies, Guest, State, Turns},
     compile::{self, Compiler},
     host,
     plugin::fault,
@@ -35,6 +35,7 @@ pub struct Sandbox {
     copies: Copies,
     logs: Option<Sender<String>>,
     limits: Limits,
+    clock: Clock,
 }
 
 impl Sandbox {
@@ -46,8 +47,14 @@ impl Sandbox {
             copies: Copies::default(),
             logs: None,
             limits: options.limits,
+            clock: Clock::default(),
             compiler: Compiler::new(engine, options),
         })
+    }
+
+    /// Sets the time that plugins see.
+    pub fn at(self, clock: Clock) -> Self {
+        Self { clock, ..self }
     }
 
     /// The log of each successful call of a plugin that is loaded from now on. A fault has its own.
@@ -80,6 +87,7 @@ impl Sandbox {
             copies: self.copies.clone(),
             logs: self.logs.clone(),
             limits: self.limits,
+            clock: self.clock.clone(),
         })
     }
 

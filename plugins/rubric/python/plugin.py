@@ -10,7 +10,7 @@ from types import ModuleType
 
 from skillwhet import Capability, PluginError, Rollout, Score, Task
 
-from skillwhet_rubric import databases, modules, refusals
+from skillwhet_rubric import databases, modules, refusals, zones
 from skillwhet_rubric.verdict import read_verdict
 
 __tracebackhide__ = True
@@ -20,6 +20,7 @@ CAPABILITIES: list[Capability] = ["workdir"]
 RUBRIC = Path("/suite/rubric.py")
 WORKDIR = Path("/workspace")
 
+zones.install()
 modules.preload()
 databases.install()
 refusals.install()
@@ -40,6 +41,7 @@ def score(task: Task, rollout: Rollout) -> Score:
 def _load() -> Callable[..., object]:
     if not RUBRIC.is_file():
         raise PluginError("there is no rubric.py; put one beside the tasks")
+    zones.start()
     del sys.modules[__name__]
     sys.path[:] = [str(RUBRIC.parent)]
     rubric = sys.modules["rubric"] = ModuleType("rubric")

@@ -11,6 +11,8 @@ pub const FILES: Files = embed!(
         "skillwhet_rubric/databases.py",
         "skillwhet_rubric/modules.py",
         "skillwhet_rubric/refusals.py",
+        "skillwhet_rubric/sql_time.py",
         "skillwhet_rubric/verdict.py",
+        "skillwhet_rubric/zones.py",
     ]
 );

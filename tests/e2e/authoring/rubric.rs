@@ -158,3 +158,60 @@ def score(task, workdir, mode):
     project.write("suite/gold.txt", "gold");
     assert_eq!(project.run(EVAL).exits(0).json()["hard"], 1.0);
 }
+
+const LOCAL_TIME: &str = r#"
+import sqlite3, time
+from datetime import date, datetime, timezone
+from zoneinfo import ZoneInfo
+
+def score(task, workdir, mode):
+    noon = 1751371200
+    assert datetime.fromtimestamp(noon).isoformat() == "2025-07-01T08:00:00"
+    assert datetime(2025, 1, 1).timestamp() == time.mktime((2025, 1, 1, 0, 0, 0, 0, 0, -1)) == 1735707600
+    assert datetime(2025, 7, 1, 8).astimezone(ZoneInfo("Asia/Kolkata")).strftime("%H:%M %Z") == "17:30 IST"
+    assert time.strftime("%H %Z %z %s", time.localtime(noon)) == f"08 EDT -0400 {noon}"
+    assert (time.tzname, time.timezone) == (("EST", "EDT"), 18000)
+
+    db = sqlite3.connect(":memory:")
+    one = lambda sql, *bound: db.execute(f"select {sql}", bound).fetchone()[0]
+    unfinished = db.execute("select 1 union select 2")
+    assert one("time('2025-07-01 12:00', ?)", "+1 hour") == "13:00:00"
+    assert one("time('2025-07-01 12:00', ?)", "localtime") == "08:00:00"
+    assert one("datetime('2025-01-01', 'UTC', '+1 day')") == "2025-01-02 05:00:00"
+    assert one("strftime('%H', ?, 'unixepoch', 'localtime')", noon) == "08"
+    assert one("date('nonsense', 'localtime')") is None
+    assert one("datetime('now', 'utc')") == f"{datetime.now(timezone.utc):%F %T}"
+    assert one("date('now', 'localtime')") == date.today().isoformat() == time.strftime("%F")
+    db.execute("create view v as select time('2025-01-01 12:00', 'localtime')")
+    db.backup(copy := sqlite3.connect(":memory:"))
+    assert copy.execute("select * from v").fetchall() == [("07:00:00",)]
+    return {"hard": 0, "checks": [datetime.now().astimezone().isoformat()]}
+"#;
+
+#[test]
+#[ignore = "needs python3"]
+fn a_rubric_has_the_time_and_zone_in_which_its_run_began() {
+    for zone in ["America/New_York", "EST5EDT,M3.2.0,M11.1.0"] {
+        let project = project().env("TZ", zone);
+        write_suite(&project, LOCAL_TIME);
+        let seen = |output: Output| {
+            output.exits(0).json()["tasks"][0]["failed_checks"][0]["name"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        };
+        let before = jiff::Timestamp::now().as_second();
+        let first = seen(project.run(&format!("{EVAL} --run-dir run")));
+        let began = first.parse::<jiff::Timestamp>().unwrap().as_second();
+        assert!((before..=jiff::Timestamp::now().as_second()).contains(&began), "{first}");
+
+        // The same run, as if it had begun long ago, is graded again elsewhere.
+        let mut stored: Value = serde_json::from_str(&project.read("run/run.json")).unwrap();
+        stored["settings"]["id"] = "20250701-120000-0123456789abcdef".into();
+        project.write("run/run.json", stored.to_string());
+        project.write("suite/rubric.py", format!("{LOCAL_TIME}# Changed.\n"));
+        let project = project.env("TZ", "Asia/Tokyo");
+        let again = seen(project.run("eval --rescore run --suite suite --json"));
+        assert_eq!(again, "2025-07-01T08:00:00-04:00");
+    }
+}

@@ -1,5 +1,6 @@
 mod coding;
 mod editing;
 mod judge;
+mod means;
 mod triggering;
 mod workspace;

@@ -16,6 +16,7 @@ mod session;
 mod starter;
 mod stored;
 mod target;
+mod textual;
 
 pub use access::Access;
 pub use cast::{Cast, Roles};

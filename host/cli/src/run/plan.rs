@@ -1,9 +1,11 @@
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use jiff::{fmt::strtime::BrokenDownTime, tz::Offset};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Suite};
 use skillwhet_runner::Caps;
+use skillwhet_sandbox::Clock;
 use skillwhet_store::RunFolder;
 
 use super::Cast;
@@ -17,6 +19,8 @@ use crate::{
 pub struct Plan {
     /// The time that the run began, and a random part that nobody else can guess.
     pub id: String,
+    /// The user's, when the run began. Without one, it is UTC.
+    pub time_zone: Option<String>,
     pub skill_path: PathBuf,
     pub suite_path: PathBuf,
     /// Of the files that the suite was read from.
@@ -39,6 +43,18 @@ pub enum Job {
 }
 
 impl Plan {
+    /// How the id starts, in UTC.
+    pub const TIME_FORMAT: &str = "%Y%m%d-%H%M%S";
+
+    /// Plugins see the time at which the run began, so that all of its answers are graded alike.
+    pub fn clock(&self) -> Result<Clock> {
+        let now = BrokenDownTime::parse_prefix(Self::TIME_FORMAT, &self.id)
+            .and_then(|(time, _)| Offset::UTC.to_timestamp(time.to_datetime()?))
+            .and_then(|began| began.try_into())
+            .context("the `id` in run.json does not start with a time; restore the file")?;
+        Ok(Clock { now, zone: self.time_zone.clone().unwrap_or("UTC".into()) })
+    }
+
     /// The start of the id, which names the run's folder and its branch by default.
     pub fn name(&self) -> String {
         self.id.chars().take("20270102-150405-abcd".len()).collect()

@@ -37,7 +37,7 @@ impl Session {
             "this suite may be a stranger's, and its prompts would steer an agent that has your login and a network; read it (`skillwhet suite inspect`), then pass --trust-suite"
         );
         if let Some((Role::Target, choice)) = cast.first() {
-            target::check(&choice.model, &self.offer, tasks)?;
+            target::check(&choice.model, self, tasks)?;
             target::check_loading(&choice.model, &self.skill, tasks)?;
         }
 

@@ -90,9 +90,10 @@ impl Session {
         let mut plan = Plan {
             id: format!(
                 "{}-{:016x}",
-                jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
+                jiff::Timestamp::now().strftime(Plan::TIME_FORMAT),
                 RandomState::new().hash_one(())
             ),
+            time_zone: Some(crate::clock::zone()),
             skill_path,
             suite_path,
             suite: suite.source.digest(),
@@ -108,7 +109,7 @@ impl Session {
         Ok(Self {
             path: flags.run_dir.unwrap_or_else(|| Path::new(".skillwhet/runs").join(plan.name())),
             access: Access::own().with(roles, &plan.models, &sitting.grants_for(&suite))?,
-            sandbox: plugins::sandbox()?,
+            sandbox: plugins::sandbox()?.at(plan.clock()?),
             plugins: plugins::available(Some(&suite))?,
             suite: offering::measured(&offer, plan.job.split(suite))?,
             plan,
@@ -147,7 +148,7 @@ impl Session {
         Ok(Self {
             path: path.into(),
             access: access.with(roles, &plan.models, &sitting.grants_for(&suite))?,
-            sandbox: plugins::sandbox()?,
+            sandbox: plugins::sandbox()?.at(plan.clock()?),
             plugins: plugins::available(Some(&suite))?,
             suite: offering::measured(&offer, suite)?,
             plan,

@@ -3,17 +3,24 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use serde_json::{Map, Value};
 use skillwhet_core::{
-    Skill, Task,
+    Scoring, Skill, Task,
     model::{TRIGGER, ends_at_trigger},
     text::count,
 };
 use skillwhet_models::{ModelSpec, Offer};
 
+use super::{Session, textual};
+
 /// Refuses a task whose rollouts would be paid for, but could have no true score.
-pub fn check(target: &ModelSpec, offer: &Offer, tasks: &[Arc<Task>]) -> Result<()> {
+pub fn check(target: &ModelSpec, session: &Session, tasks: &[Arc<Task>]) -> Result<()> {
+    let Session { offer, skill, access, .. } = session;
+    let skills = Vec::from_iter(offer.rivals.iter().chain([skill]).map(Skill::name));
+    let mut graders = textual::Graders::new(&access.grants.mounts);
     for task in tasks {
-        for mode in task.scoring.modes() {
+        for (mode, fields) in parts(&task.scoring) {
+            let command = fields.get("command").and_then(Value::as_str).unwrap_or_default();
             let problem = match (target, mode) {
                 (ModelSpec::Command(_), TRIGGER) => {
                     "triggering, which a cmd: agent cannot show; use another target, or leave triggering out with --force-skill"
@@ -21,11 +28,16 @@ pub fn check(target: &ModelSpec, offer: &Offer, tasks: &[Arc<Task>]) -> Result<(
                 (ModelSpec::Command(_), "tools") => {
                     "tool calls, which a cmd: agent cannot show; use an agent such as claude, or take the `tools` check out"
                 }
-                (ModelSpec::Http { .. }, "tools") if !chooses(offer, task) => {
-                    "tool calls, and a model over HTTP has no tools; use an agent such as claude, or take the `tools` check out"
+                (ModelSpec::Http { .. }, "tools")
+                    if !(chooses(offer, task) && textual::is_about_loading(fields, &skills)) =>
+                {
+                    "tool calls, and a model over HTTP has no tools to work with; use an agent such as claude, or take the check on tools or commands out"
                 }
                 (ModelSpec::Http { .. }, "files") => {
                     "files, which a model over HTTP cannot write; use an agent such as claude, or take the `files` check out"
+                }
+                (ModelSpec::Http { .. }, "command") if graders.see_only_files(command, task) => {
+                    "files with a command, and a model over HTTP cannot write any; use an agent such as claude, or have the command read the answer from $TASK_OUTPUT"
                 }
                 _ => continue,
             };
@@ -33,6 +45,14 @@ pub fn check(target: &ModelSpec, offer: &Offer, tasks: &[Arc<Task>]) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Each mode with its fields, however deep in an `all`.
+fn parts(scoring: &Scoring) -> Vec<(&str, &Map<String, Value>)> {
+    match scoring {
+        Scoring::Mode { mode, fields } => vec![(mode, fields)],
+        Scoring::All(all) => all.iter().flat_map(|(_, part)| parts(part)).collect(),
+    }
 }
 
 /// Refuses to measure the triggering of a skill that tells the agent never to choose it.

@@ -1,5 +1,6 @@
 //! One call of a plugin: a fresh store, its bounds, and what is said when it fails.
 
+mod clock;
 mod copies;
 mod fault;
 mod log;
@@ -9,6 +10,7 @@ mod wasi;
 
 use std::sync::mpsc::Sender;
 
+pub use clock::Clock;
 pub use copies::Copies;
 pub use fault::{Stop, shown};
 use log::Log;
@@ -35,6 +37,7 @@ pub struct Guest<W> {
     pub copies: Copies,
     pub logs: Option<Sender<String>>,
     pub limits: Limits,
+    pub clock: Clock,
 }
 
 /// All that the host holds for one call.
@@ -43,6 +46,7 @@ pub struct State {
     pub log: Log,
     pub turn: Turn,
     pub limits: Limits,
+    clock: Clock,
     wasi: Wasi,
     allowance: Allowance,
 }
@@ -65,7 +69,7 @@ impl<W> Guest<W> {
         let result = async {
             let turn = self.turns.take(&stopwatch).await;
             let mounts = if self.imports_filesystem { mounts } else { &[] };
-            let wasi = Wasi::new(mounts, &self.copies, &log, &self.limits).await?;
+            let wasi = Wasi::new(mounts, &self.copies, &log, &self.limits, &self.clock).await?;
             let mut store = self.store(turn, wasi, log.clone());
             stopwatch.watch(&mut store);
             stopwatch.time(&self.limits, call(store)).await
@@ -83,7 +87,8 @@ impl<W> Guest<W> {
         let limits = self.limits;
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits.handles);
-        let state = State { handles, log, turn, limits, wasi, allowance: Allowance::new(limits) };
+        let (clock, allowance) = (self.clock.clone(), Allowance::new(limits));
+        let state = State { handles, log, turn, limits, clock, wasi, allowance };
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| &mut state.allowance);
         store.set_hostcall_fuel(limits.output);

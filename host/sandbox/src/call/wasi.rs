@@ -1,7 +1,5 @@
-//! WASI with nothing behind it: no environment, arguments, input or network, clocks that
-//! stand still, the same random numbers in every call, and copies of the call's own files.
-
-use std::time::Duration;
+//! WASI with nothing behind it: no arguments, input or network, no environment but `TZ`, clocks
+//! that stand still, the same random numbers in every call, and copies of the call's own files.
 
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use skillwhet_core::Tree;
@@ -11,7 +9,7 @@ use wasmtime::{
     component::{Linker, Resource, ResourceTable},
 };
 use wasmtime_wasi::{
-    FsPerms, HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView,
+    FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView,
     filesystem::WasiFilesystemView,
     p2::{
         FsResult,
@@ -21,7 +19,7 @@ use wasmtime_wasi::{
     },
 };
 
-use super::{Copies, Log, State, Stop};
+use super::{Clock, Copies, Log, State, Stop};
 use crate::Limits;
 
 pub struct Wasi {
@@ -38,6 +36,7 @@ impl Wasi {
         copies: &Copies,
         log: &Log,
         limits: &Limits,
+        clock: &Clock,
     ) -> Result<Self> {
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits.wasi_handles);
@@ -49,7 +48,7 @@ impl Wasi {
         let folder = tokio::task::spawn_blocking(move || copies.write(&trees)).await?;
         let folder =
             folder.map_err(|error| Stop(format!("could not be given its files: {error:#}")))?;
-        let mut context = context(log, limits);
+        let mut context = context(log, limits, clock);
         for (name, _) in mounts {
             context.preopened_dir(
                 folder.path().join(name),
@@ -82,11 +81,11 @@ impl Wasi {
     }
 }
 
-fn context(log: &Log, limits: &Limits) -> WasiCtxBuilder {
+fn context(log: &Log, limits: &Limits, clock: &Clock) -> WasiCtxBuilder {
     let mut context = WasiCtx::builder();
     context.stdout(log.clone()).stderr(log.clone());
     context.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-    context.wall_clock(StoppedClock).monotonic_clock(StoppedClock);
+    context.wall_clock(clock.clone()).monotonic_clock(clock.clone()).env("TZ", &clock.zone);
     context.secure_random(Xoshiro256PlusPlus::seed_from_u64(1));
     context.insecure_random(Xoshiro256PlusPlus::seed_from_u64(2)).insecure_random_seed(3);
     context.max_random_size(limits.output as u64);
@@ -111,33 +110,10 @@ fn timeless(stat: FsResult<DescriptorStat>) -> Result<(Result<DescriptorStat, Er
 
 impl WasiView for State {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        let bare = || context(&self.log, &self.limits).build().into();
+        let bare = || context(&self.log, &self.limits, &self.clock).build().into();
         WasiCtxView {
             ctx: self.wasi.context.get_or_insert_with(bare),
             table: &mut self.wasi.handles,
         }
-    }
-}
-
-struct StoppedClock;
-
-impl HostWallClock for StoppedClock {
-    fn resolution(&self) -> Duration {
-        Duration::from_secs(1)
-    }
-
-    /// The start of 2020. Some libraries refuse a date as early as 1970.
-    fn now(&self) -> Duration {
-        Duration::from_secs(1_577_836_800)
-    }
-}
-
-impl HostMonotonicClock for StoppedClock {
-    fn resolution(&self) -> u64 {
-        1
-    }
-
-    fn now(&self) -> u64 {
-        0
     }
 }

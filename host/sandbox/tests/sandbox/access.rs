@@ -78,7 +78,10 @@ async fn nothing_can_be_written_and_there_is_no_network() {
 async fn every_call_starts_alike() {
     let (one, other) = (scorers(Limits::default()).await, scorers(Limits::default()).await);
     let first = feedback(&one, json!({"act": "clock"})).await;
-    assert_has(&first, "time 1577836800 0, environment [], arguments [], random");
+    assert_has(
+        &first,
+        r#"time 1750000000 0, environment [("TZ", "Asia/Tokyo")], arguments [], random"#,
+    );
     for scorers in [&one, &one, &other] {
         assert_eq!(feedback(scorers, json!({"act": "clock"})).await, first);
         assert_eq!(feedback(scorers, json!({"act": "remember"})).await, "1");

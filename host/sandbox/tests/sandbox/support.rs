@@ -25,7 +25,9 @@ pub fn plugins<const N: usize>(files: [(&str, Vec<u8>); N]) -> Result<Plugins, P
 /// Shares one cache between tests and runs, since compiling takes most of their time.
 pub fn sandbox(limits: Limits) -> Sandbox {
     let cache = Some(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
-    Sandbox::new(Options { cache, compiler: None, limits }).unwrap()
+    let now = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_750_000_000);
+    let clock = skillwhet_sandbox::Clock { now, zone: "Asia/Tokyo".into() };
+    Sandbox::new(Options { cache, compiler: None, limits }).unwrap().at(clock)
 }
 
 /// The modes `unruly` and `asker`.

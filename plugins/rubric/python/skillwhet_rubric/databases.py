@@ -3,14 +3,16 @@
 # The wrappers take whatever sqlite3 takes.
 # ruff: noqa: ANN401
 
+import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+from . import sql_time
 from .refusals import FIXTURE, refuse
 
 __tracebackhide__ = True
@@ -22,8 +24,9 @@ MAX_CELLS = 1_000_000
 LEAP_SECONDS = 3600
 # The bytes of a database's header that say whether it uses a write-ahead log.
 VERSIONS = slice(18, 20)
+SCHEMA = "SELECT sql FROM sqlite_schema"
 
-_connect = sqlite3.connect
+_connect, _Cursor = sqlite3.connect, sqlite3.Cursor
 _seconds = 0.0
 _share = 0.0
 
@@ -35,10 +38,17 @@ def _work(share: float) -> None:
 
 
 class Cursor(sqlite3.Cursor):
-    def execute(self, *arguments: Any) -> Any:
+    def execute(self, sql: str, parameters: Any = (), /) -> Any:
         global _share
         _share = 0.0
-        return super().execute(*arguments)
+        return super().execute(_prepare(self.connection, sql, [parameters]), parameters)
+
+    def executemany(self, sql: str, rows: Iterable[Any], /) -> Any:
+        rows = list(rows) if sql_time.CALL.search(sql) else rows
+        return super().executemany(_prepare(self.connection, sql, rows), rows)
+
+    def executescript(self, sql: str, /) -> Any:
+        return super().executescript(_prepare(self.connection, sql, []))
 
     def __next__(self) -> object:
         _work(len(self.description or ()) / MAX_CELLS)
@@ -53,11 +63,28 @@ class Cursor(sqlite3.Cursor):
 
 
 class Connection(sqlite3.Connection):
+    _has_local_time = False
+    _is_schema_read = False
+
     def cursor(self, factory: Any = Cursor) -> Any:
         return super().cursor(factory)
 
     def execute(self, *arguments: Any) -> Any:
         return self.cursor().execute(*arguments)
+
+    def executemany(self, *arguments: Any) -> Any:
+        return self.cursor().executemany(*arguments)
+
+    def executescript(self, *arguments: Any) -> Any:
+        return self.cursor().executescript(*arguments)
+
+    def deserialize(self, *given: Any, **named: Any) -> None:
+        super().deserialize(*given, **named)
+        self._is_schema_read = False
+
+    def backup(self, target: Any, **named: Any) -> None:
+        super().backup(target, **named)
+        target._is_schema_read = False
 
     def set_progress_handler(self, handler: Callable[[], int | None] | None, /, n: int) -> None:
         def tick() -> int | None:
@@ -67,8 +94,31 @@ class Connection(sqlite3.Connection):
         super().set_progress_handler(tick, n)
 
 
+def _prepare(connection: Any, sql: str, rows: Iterable[Any]) -> str:
+    """Adds local time to the connection once a statement, a view or a trigger may ask for it."""
+    if not connection._has_local_time:
+        texts = [sql, *_new_schema(connection)]
+        is_bound = sql_time.CALL.search(sql) and sql_time.is_bound(rows)
+        if not (is_bound or any(map(sql_time.MENTION.search, texts))):
+            return sql
+        sql_time.add_to(connection)
+        connection._has_local_time = True
+    # The space keeps a statement that was compiled earlier from being used again.
+    return f" {sql}"
+
+
+def _new_schema(connection: Connection) -> list[str]:
+    if not connection._is_schema_read:
+        connection._is_schema_read = True
+        # A damaged database is for the rubric's own statement to report.
+        with contextlib.suppress(sqlite3.Error):
+            return [str(sql) for (sql,) in _Cursor(connection).execute(SCHEMA)]
+    return []
+
+
 def install() -> None:
-    vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = connect
+    for module in (sqlite3, sqlite3.dbapi2):
+        vars(module).update(connect=connect, Connection=Connection, Cursor=Cursor)
     for name in ("time", "monotonic", "perf_counter"):
         setattr(time, name, _ticking(getattr(time, name)))
 
