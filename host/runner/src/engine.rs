@@ -177,18 +177,7 @@ impl Runner {
             }
             Ending::Answered => {}
         }
-        let judge = self.judge.as_ref().map(|judge| judge.identity());
-        let scorer = (
-            self.scorer.identity(task),
-            &task.scoring,
-            &task.fields,
-            task.scorer_files.digest(),
-            judge,
-        );
-        let scorer = match &self.commands {
-            Some(commands) => Digest::of_json(&(scorer, commands.identity())),
-            None => Digest::of_json(&scorer),
-        };
+        let scorer = self.scorer_key(task);
         if let Some(score) = self.journal.score(key, scorer)? {
             return scored(score);
         }
@@ -204,6 +193,22 @@ impl Runner {
                 scored(score)
             }
             Err(fault) => Ok(Outcome::Unscored(fault.to_string())),
+        }
+    }
+
+    /// Digests all that a score depends on, the rollout aside.
+    pub(crate) fn scorer_key(&self, task: &Task) -> Digest {
+        let judge = self.judge.as_ref().map(|judge| judge.identity());
+        let scorer = (
+            self.scorer.identity(task),
+            &task.scoring,
+            &task.fields,
+            task.scorer_files.digest(),
+            judge,
+        );
+        match &self.commands {
+            Some(commands) => Digest::of_json(&(scorer, commands.identity())),
+            None => Digest::of_json(&scorer),
         }
     }
 

@@ -62,6 +62,9 @@ pub struct Evaluation {
     /// Over tasks, a cluster counting once. `None` if too much is missing or pending.
     #[serde(flatten)]
     pub means: Means,
+    /// What `mixed` would be if every missing rollout had scored 0.
+    #[serde(skip)]
+    pub floor: Option<f64>,
     /// The interval of `mixed`.
     pub interval: Option<Estimate>,
     /// The means of each repeat by itself.
@@ -186,6 +189,7 @@ impl Evaluation {
         let mut evaluation =
             Evaluation {
                 means: Means::default(),
+                floor: None,
                 interval: None,
                 repeats: Vec::new(),
                 spread: None,
@@ -213,6 +217,9 @@ impl Evaluation {
                 Means::from_fn(|metric| mean_if_any(by_unit(&|task| value(task, metric))))
             };
             evaluation.means = overall(&task_mean);
+            let or_zero = |outcome| value(outcome, Metric::Mixed).unwrap_or(0.0);
+            evaluation.floor =
+                mean_if_any(by_unit(&|task| mean_if_any(outcomes(task).map(or_zero))));
             evaluation.interval =
                 Some(Estimate::of_scores(&by_unit(&|task| task_mean(task, Metric::Mixed))));
             evaluation.repeats = (0..results.iter().map(Vec::len).max().unwrap_or(0))

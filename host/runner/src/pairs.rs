@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Skill, Task, stats::mean};
+use skillwhet_core::{Digest, Skill, Task, stats::mean, storage::Journal};
 
-use crate::{Job, Outcome, Runner, Stop, Tally};
+use crate::{Job, Outcome, Runner, Scored, Stop, Tally};
 
 /// Something for each of the two skills.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +70,27 @@ impl Pairing {
 }
 
 impl Runner {
+    /// The outcome of a rollout in another run's journal. It keeps the score that it has there,
+    /// unless the task's scoring has changed since.
+    pub async fn score_from(
+        &self,
+        other: &dyn Journal,
+        key: Digest,
+        task: &Arc<Task>,
+    ) -> Result<Outcome, Stop> {
+        let Some(rollout) = other.rollout(key)? else {
+            return Ok(Outcome::Error("the stored eval has lost this rollout".into()));
+        };
+        // This run may have another answer to the same request, under the same key.
+        let apart = Digest::of_json(&("stored", key));
+        let scorer = self.scorer_key(task);
+        if let Some(score) = other.score(key, scorer)? {
+            let (ending, skill_loaded) = (rollout.ending, rollout.trace.skill_loaded);
+            return Ok(Outcome::Scored(Scored { rollout: apart, ending, skill_loaded, score }));
+        }
+        self.score(apart, task, rollout).await
+    }
+
     /// Rolls out each (task, repeat) under both skills.
     pub async fn pair(
         &self,

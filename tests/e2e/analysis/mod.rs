@@ -2,6 +2,7 @@
 
 mod ablate;
 mod caps;
+mod checks;
 mod compare;
 
 use crate::support::{

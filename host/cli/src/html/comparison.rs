@@ -13,7 +13,11 @@ use super::{
     headline::{Headline, troubles},
     tasks::{Row, Table},
 };
-use crate::{commands::CompareJob, output::comparison::advice, run::stored_skill};
+use crate::{
+    commands::CompareJob,
+    output::comparison::{advice, decline},
+    run::stored_skill,
+};
 
 const SIDES: Sides<&str> = Sides { before: "the other skill", after: "this one" };
 
@@ -28,6 +32,9 @@ pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
     let (tone, title) = match verdict {
         Order::Better => (Tone::Good, format!("This skill is better than {against}")),
         Order::Worse => (Tone::Bad, format!("This skill is worse than {against}")),
+        Order::Inconclusive if contrast.decline.is_some() => {
+            (Tone::Bad, format!("On these tasks, this skill scored less than {against}"))
+        }
         Order::Inconclusive => (Tone::Plain, format!("No proven difference from {against}")),
     };
     let caption = format!(
@@ -37,6 +44,7 @@ pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
         p.max(0.001)
     );
     let advice = advice(&contrast).map(|advice| advice[..1].to_uppercase() + &advice[1..] + ".");
+    let decline = decline(&contrast).map(String::from);
     let regressed = tasks.iter().filter(|task| task.regressed).count();
     let diff = Diff::new(&stored_skill(&source.run, job.other)?, &source.seed, &source.privacy);
     let change =
@@ -48,7 +56,7 @@ pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
             Tile::solved(overall.solved, "of tasks fully solved"),
             Tile::new(regressed, "tasks went from always passing to always failing"),
         ],
-        remarks: advice.into_iter().chain(troubles(&overall.rollouts)).collect(),
+        remarks: decline.into_iter().chain(advice).chain(troubles(&overall.rollouts)).collect(),
         changes: Some(change).into_iter().filter(|change| !change.diff.0.is_empty()).collect(),
         tables: tables(source, &contrast)?,
         ..Body::default()

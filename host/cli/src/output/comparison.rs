@@ -9,7 +9,10 @@ use skillwhet_core::{
     text::{count, one_line},
 };
 use skillwhet_store::RunFolder;
-use skillwhet_train::{Comparison, analysis::Contrast};
+use skillwhet_train::{
+    Comparison,
+    analysis::{Contrast, Decline},
+};
 
 use super::{
     Spent,
@@ -55,6 +58,16 @@ pub fn advice(contrast: &Contrast) -> Option<String> {
     contrast.needs_repeats.then(|| repeats.into()).or(contrast.tasks_needed.map(tasks))
 }
 
+/// How the score on these very tasks got worse, which a verdict may need more tasks to say.
+pub fn decline(contrast: &Contrast) -> Option<&'static str> {
+    contrast.decline.map(|decline| match decline {
+        Decline::Collapsed => {
+            "On these tasks, every rollout that had a score lost half of it or more."
+        }
+        Decline::Fell => "On these tasks, the score fell by more than luck explains.",
+    })
+}
+
 /// The lines that follow a comparison's figures.
 pub fn remarks(f: &mut fmt::Formatter, comparison: &Comparison) -> fmt::Result {
     if let (Some(before), Some(after)) = (comparison.triggering.before, comparison.triggering.after)
@@ -75,7 +88,12 @@ impl fmt::Display for CompareSummary {
         writeln!(f, "split  before  after  task")?;
         for task in tasks {
             let scores = task.scores.map(|side| score(*side));
-            let remark = if task.regressed { "  (always passed, now always fails)" } else { "" };
+            let remark = match task {
+                _ if task.regressed => "  (always passed, now always fails)",
+                _ if task.collapsed => "  (lost half of the credit or more on every try)",
+                _ if task.newly_missing > 0 => "  (scores are missing under this skill)",
+                _ => "",
+            };
             writeln!(
                 f,
                 "{:5}  {:>6}  {:>5}  {}{remark}",
@@ -91,7 +109,8 @@ impl fmt::Display for CompareSummary {
         let advice = advice(&self.contrast).map(|advice| format!("; {advice}"));
         let p = if *p < 0.001 { "< 0.001".into() } else { format!("= {p:.3}") };
         writeln!(f, "Verdict: {verdict} (p {p}){}.", advice.unwrap_or_default())?;
-        match tasks.iter().filter(|task| task.regressed).count() {
+        decline(&self.contrast).iter().try_for_each(|decline| writeln!(f, "{decline}"))?;
+        match self.contrast.regressed_tasks() {
             0 => {}
             regressed => writeln!(f, "Regressed: {}.", count(regressed, "task"))?,
         }

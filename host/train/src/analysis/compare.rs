@@ -4,11 +4,12 @@ use std::{collections::HashMap, fmt};
 
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
-    Split,
+    Score, Split,
     stats::{mean_if_any, tasks_to_prove},
 };
-use skillwhet_runner::{Pair, Pairing, Scored, Sides, Stop};
+use skillwhet_runner::{Outcome, Pair, Pairing, Sides, Stop};
 
+use super::regression::{Decline, collapsed, stopped_passing};
 use crate::{Comparison, Scale, gate::rule::Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +31,8 @@ pub struct Contrast {
     /// Whether the tasks agree, but have too few rollouts to rule out a rare large difference.
     #[serde(default)]
     pub needs_repeats: bool,
+    /// How the score on these very tasks got worse, if it did.
+    pub decline: Option<Decline>,
     pub overall: Comparison,
     pub tasks: Vec<TaskChange>,
 }
@@ -42,6 +45,12 @@ pub struct TaskChange {
     pub scores: Sides<Option<f64>>,
     /// Whether it was solved every time before, and never after.
     pub regressed: bool,
+    /// Whether every try after has far less partial credit than every try before.
+    #[serde(default)]
+    pub collapsed: bool,
+    /// How many more of its rollouts have no score after than before.
+    #[serde(default)]
+    pub newly_missing: usize,
 }
 
 impl Contrast {
@@ -59,7 +68,13 @@ impl Contrast {
         let needs_repeats = findings.contains(&Finding::NeedsRepeats);
         let needed =
             [&better, &worse].into_iter().find_map(|it| tasks_to_prove(&it.gains, risk / 2.0));
+        let whole = scores
+            .0
+            .iter()
+            .flatten()
+            .filter_map(|pair| Some(Sides { before: pair.before?, after: pair.after? }));
         Ok(Self {
+            decline: Decline::of(&whole.collect::<Vec<_>>(), risk / 2.0),
             verdict,
             p: (2.0 * better.p_value().min(worse.p_value())).min(1.0),
             tasks_needed: needed
@@ -69,6 +84,14 @@ impl Contrast {
             overall: scale.compare(pairing),
             tasks: changes(pairing, scale),
         })
+    }
+
+    pub fn regressed_tasks(&self) -> usize {
+        self.tasks.iter().filter(|task| task.regressed || task.collapsed).count()
+    }
+
+    pub fn has_regression(&self) -> bool {
+        self.verdict == Order::Worse || self.decline.is_some() || self.regressed_tasks() > 0
     }
 }
 
@@ -81,22 +104,20 @@ fn changes(pairing: &Pairing, scale: Scale) -> Vec<TaskChange> {
         tasks[place].push(pair);
     }
     let change = |pairs: Vec<&Pair>| {
+        let side = |outcome: fn(&Pair) -> &Outcome| -> Vec<&Score> {
+            pairs.iter().filter_map(|pair| Some(&outcome(pair).scored()?.score)).collect()
+        };
         let scored = Sides {
-            before: pairs
-                .iter()
-                .filter_map(|pair| pair.outcomes.before.scored())
-                .collect::<Vec<_>>(),
-            after: pairs.iter().filter_map(|pair| pair.outcomes.after.scored()).collect(),
+            before: side(|pair| &pair.outcomes.before),
+            after: side(|pair| &pair.outcomes.after),
         };
-        let always = |side: &[&Scored], solved| {
-            !side.is_empty() && side.iter().all(|it| it.score.hard == solved)
-        };
-        let value = |scored: &&Scored| scale.of(&scored.score);
         TaskChange {
             id: pairs[0].task.id.clone(),
             split: pairs[0].task.split,
-            scores: scored.map(|side| mean_if_any(side.iter().map(value))),
-            regressed: always(&scored.before, true) && always(&scored.after, false),
+            scores: scored.map(|side| mean_if_any(side.iter().map(|score| scale.of(score)))),
+            regressed: stopped_passing(&scored),
+            collapsed: collapsed(&scored),
+            newly_missing: scored.before.len().saturating_sub(scored.after.len()),
         }
     };
     tasks.into_iter().map(change).collect()

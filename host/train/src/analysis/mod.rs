@@ -3,11 +3,13 @@
 mod ablate;
 mod compare;
 mod parts;
+mod regression;
 mod shorten;
 
 pub use ablate::{Ablation, Ablator, Effect};
 pub use compare::{Contrast, Order, TaskChange};
 pub use parts::{Grain, Part};
+pub use regression::Decline;
 pub use shorten::{Bar, Shortening};
 
 /// The error rate of a verdict, unless the user sets another.

@@ -5,5 +5,6 @@ mod bench;
 mod gains;
 mod limits;
 mod promise;
+mod regression;
 mod scripted;
 mod world;

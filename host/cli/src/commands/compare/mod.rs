@@ -43,7 +43,7 @@ pub struct Args {
     /// The chance of calling one of two equal skills better or worse
     #[arg(long, value_name = "X", value_parser = flags::risk, default_value_t = default_risk())]
     risk: f64,
-    /// Exit with 1 not only on `worse`, but also if a task that always passed now always fails
+    /// Exit with 1 not only on `worse`, but also if the score on these tasks fell or one of them broke
     #[arg(long)]
     fail_on_regression: bool,
     #[command(flatten)]
@@ -198,9 +198,31 @@ async fn compare(
     let contrast = Contrast::of(&Pairing(pairs?), scale, job.risk)?;
     record_result(&run, &contrast)?;
 
-    let regressed = job.fail_on_regression && contrast.tasks.iter().any(|task| task.regressed);
-    let passed = contrast.verdict != Order::Worse && !regressed;
     let summary = CompareSummary::new(&run, &session.plan, &job, contrast)?;
     terminal.result(&summary, &summary);
-    Ok(Exit::check(passed))
+    let contrast = &summary.contrast;
+    if !job.fail_on_regression {
+        return Ok(Exit::check(contrast.verdict != Order::Worse));
+    }
+    if contrast.has_regression() {
+        return Ok(Exit::CheckFailed);
+    }
+    match blind_spot(contrast, tasks.len()) {
+        Some(spot) => Err(Stop::Blocked(format!("a regression is not ruled out: {spot}")).into()),
+        None => Ok(Exit::Done),
+    }
+}
+
+/// What a comparison of so many `tasks` could not see. It may be the very thing that got worse.
+fn blind_spot(contrast: &Contrast, tasks: usize) -> Option<String> {
+    if let left_out @ 1.. = tasks - contrast.tasks.len() {
+        return Some(format!("{} did not fit in --max-calls; raise it", count(left_out, "task")));
+    }
+    let missing = contrast.tasks.iter().map(|task| task.newly_missing).sum::<usize>();
+    (missing > 0).then(|| {
+        format!(
+            "{} had a score under the other skill, and none under this one; mend the cause above",
+            count(missing, "rollout")
+        )
+    })
 }

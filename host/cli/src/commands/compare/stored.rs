@@ -1,13 +1,13 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
-use skillwhet_core::{Skill, Task, storage::Journal};
-use skillwhet_runner::{Job, Outcome, Pair, Runner, Sides, Stop};
+use skillwhet_core::{Skill, Task};
+use skillwhet_runner::{Job, Pair, Runner, Sides, Stop};
 use skillwhet_store::RunFolder;
 
 use crate::run::{Plan, StoredRollouts, stored_rollouts};
 
-/// An earlier eval, whose rollouts are scored again with today's suite and never bought again.
+/// An earlier eval, whose rollouts are never bought again.
 pub struct StoredEval {
     run: RunFolder,
     rollouts: StoredRollouts,
@@ -54,10 +54,7 @@ impl StoredEval {
         let outcomes = runner.run_all(draws.iter().map(job).collect()).await?;
         let mut pairs = Vec::new();
         for ((key, task, _), after) in draws.into_iter().zip(outcomes) {
-            let before = match self.run.journal().rollout(key)? {
-                Some(rollout) => runner.score(key, &task, rollout).await?,
-                None => Outcome::Error("the stored eval has lost this rollout".into()),
-            };
+            let before = runner.score_from(&**self.run.journal(), key, &task).await?;
             pairs.push(Pair { task, outcomes: Sides { before, after } });
         }
         Ok(pairs)

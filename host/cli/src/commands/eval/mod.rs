@@ -144,9 +144,21 @@ fn conclude(
         Some(stop) => return Err(stop.into()),
         None => {}
     }
-    let missed = job.min_score.filter(|least| score.is_none_or(|score| score < least - 1e-9));
-    if let Some(least) = missed {
+    let Some(least) = job.min_score else { return Ok(Exit::Done) };
+    let meets = |score: Option<f64>| score.is_some_and(|score| score >= least - 1e-9);
+    if !meets(score) {
         terminal.note(&format!("The score is below the minimum of {least}."));
+        return Ok(Exit::CheckFailed);
     }
-    Ok(Exit::check(missed.is_none()))
+    // The rollouts that are missing may be the very ones that were bad.
+    let Evaluation { floor, tally, .. } = &summary.evaluation;
+    if !meets(*floor) {
+        return Err(Stop::Blocked(format!(
+            "the minimum of {least} is not shown to be met: with {} missing, the score may be as low as {:.3}; mend the cause above",
+            count(tally.missing, "rollout"),
+            floor.unwrap_or_default()
+        ))
+        .into());
+    }
+    Ok(Exit::Done)
 }
