@@ -74,9 +74,9 @@ impl<'a> Graders<'a> {
             *self.programs.entry(word.to_string()).or_insert_with(seeks)
         };
         sees_files
-            && !seeks_answer(command.as_bytes())
-            && !(runs_supplied && files.any(file_seeks))
-            && !words.iter().any(program_seeks)
+            && !(seeks_answer(command.as_bytes())
+                || (runs_supplied && files.any(file_seeks))
+                || words.iter().any(program_seeks))
     }
 }
 

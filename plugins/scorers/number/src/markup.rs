@@ -1,4 +1,4 @@
-//! The spacing and punctuation of LaTeX and HTML, as the characters that they stand for.
+//! The spacing, punctuation and fractions of LaTeX and HTML, as the characters that they stand for.
 
 pub const THIN: char = '\u{2009}';
 pub const NO_BREAK: char = '\u{a0}';
@@ -44,7 +44,39 @@ pub fn plain(text: &str) -> String {
             }
         }
     }
-    if is_latex { tied(&text) } else { text }
+    if is_latex { divided(&tied(&text)) } else { text }
+}
+
+/// With each fraction of two numbers worked out, together with any whole number before it.
+fn divided(text: &str) -> String {
+    let text = text.replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac");
+    let mut pieces = text.split("\\frac");
+    let mut done = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let mut rest = piece;
+        let quotient = argument(&mut rest).zip(argument(&mut rest)).map(|(a, b)| a / b);
+        let Some(quotient) = quotient.filter(|quotient| quotient.is_finite()) else {
+            done.extend(["\\frac", piece]);
+            continue;
+        };
+        let before = done.trim_end_matches([THIN, JOINER]);
+        let start = before.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        let whole = before[start..].parse().unwrap_or(0.0);
+        done.truncate(start);
+        done += &format!("{} {rest}", whole + quotient);
+    }
+    done
+}
+
+/// Takes a number in braces, or one digit.
+fn argument(rest: &mut &str) -> Option<f64> {
+    let text = rest.trim_start();
+    let (number, after) = match text.strip_prefix('{') {
+        Some(inside) => inside.split_once('}')?,
+        None => text.split_at_checked(1)?,
+    };
+    *rest = after;
+    number.replace(|c| is_space(c) || c == ',', "").parse().ok()
 }
 
 /// With a no-break space for each tilde that comes straight after a digit.
