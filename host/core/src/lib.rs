@@ -6,6 +6,7 @@ pub mod edit;
 pub mod frontmatter;
 pub mod model;
 pub mod plugin;
+pub mod progress;
 mod rollout;
 mod score;
 pub mod size;
@@ -18,6 +19,7 @@ pub mod text;
 mod tree;
 
 pub use digest::Digest;
+pub use progress::Progress;
 pub use rollout::{Ending, Receipt, Rollout, ToolCall, Trace};
 pub use score::{Check, Metric, Score, Share};
 pub use skill::{Skill, SkillError};

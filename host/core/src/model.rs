@@ -6,22 +6,28 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Ending, Rollout, Skill, Task,
+    Digest, Ending, Progress, Rollout, Skill, Task,
     text::{count, dollars},
 };
 
 /// Each method makes one try. Retries, deadlines and budgets belong to the runner, which
-/// ends a call by dropping its future.
+/// ends a call by dropping its future. What it must know even then goes into `progress`.
 #[async_trait]
 pub trait Model: Send + Sync {
     /// Digests the name and the settings that can change an answer; never a key or an address.
     fn identity(&self) -> Digest;
 
     /// Attempts a task with the skill. The model is shown only its prompt and its workspace.
-    async fn roll_out(&self, skill: &Skill, task: &Task, seed: u64) -> Result<Rollout, CallError>;
+    async fn roll_out(
+        &self,
+        skill: &Skill,
+        task: &Task,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Rollout, CallError>;
 
     /// Answers a request, with no tools.
-    async fn chat(&self, request: &Request) -> Result<Reply, CallError>;
+    async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError>;
 }
 
 /// The mode that scores whether the skill was loaded.
@@ -54,7 +60,7 @@ pub enum CallError {
     /// The network, the server or a rate limit: worth another try. `retry_after` marks the last,
     /// and is zero if the server named no time.
     #[error("{message}")]
-    Passing { message: String, retry_after: Option<Duration> },
+    Transient { message: String, retry_after: Option<Duration> },
     /// This request alone cannot be served, as when it overflows the context window.
     #[error("{0}")]
     Unservable(String),
@@ -75,6 +81,13 @@ pub struct Usage {
     pub output_tokens: u64,
     /// In US dollars; `None` when unknown.
     pub cost: Option<f64>,
+    /// What the cap on cost is charged for a call that ended before its cost was known.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assumed_cost: f64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,7 +112,7 @@ impl fmt::Display for Role {
     }
 }
 
-/// What a run's answered calls add up to.
+/// What a run's calls add up to, without those that a server turned away unpaid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spend {
     pub target_calls: u64,
@@ -110,6 +123,12 @@ pub struct Spend {
     /// In US dollars, of the calls whose cost is known.
     pub known_cost: f64,
     pub unpriced_calls: u64,
+    /// In US dollars, of the calls that ended before their cost was known.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assumed_cost: f64,
+    /// How many of the calls brought no result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost_calls: u64,
 }
 
 impl Spend {
@@ -121,6 +140,7 @@ impl Spend {
         } += 1;
         self.input_tokens += usage.input_tokens;
         self.output_tokens += usage.output_tokens;
+        self.assumed_cost += usage.assumed_cost;
         match usage.cost {
             Some(cost) => self.known_cost += cost,
             None => self.unpriced_calls += 1,
@@ -139,7 +159,8 @@ impl Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let others = [(self.editor_calls, "editor"), (self.judge_calls, "judge")];
+        let others =
+            [(self.editor_calls, "editor"), (self.judge_calls, "judge"), (self.lost_calls, "lost")];
         write!(f, "{}", count(self.calls(), "call"))?;
         for (calls, role) in others.into_iter().filter(|(calls, _)| *calls > 0) {
             write!(f, " ({calls} {role})")?;

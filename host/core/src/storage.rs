@@ -2,7 +2,7 @@
 
 use crate::{
     Digest, Rollout, Score, Skill, Split, Tree,
-    model::{Reply, Request, Role, Spend},
+    model::{Reply, Request, Role, Spend, Usage},
 };
 
 /// Reading or writing failed. The message names the place and the remedy.
@@ -42,6 +42,12 @@ pub trait Journal: Send + Sync {
     fn chat(&self, key: Digest) -> Result<Option<Chat>>;
     fn record_chat(&self, key: Digest, chat: &Chat) -> Result<()>;
 
+    /// Notes a call that was paid for, or may have been, and brought no result.
+    fn record_loss(&self, role: Role, usage: Usage) -> Result<()>;
+
+    /// The name that first answered for a model's identity, which is `name` if none has yet.
+    fn first_served(&self, identity: Digest, name: &str) -> Result<String>;
+
     /// `scorer` digests everything but the rollout that the score depends on.
     fn score(&self, rollout: Digest, scorer: Digest) -> Result<Option<Score>>;
     fn record_score(&self, rollout: Digest, scorer: Digest, score: &Score) -> Result<()>;
@@ -54,7 +60,7 @@ pub trait Journal: Send + Sync {
     fn decisions(&self) -> Result<Vec<String>>;
     fn record_decision(&self, json: &str) -> Result<()>;
 
-    /// The sum of every recorded rollout and chat.
+    /// The sum of every recorded rollout, chat and loss.
     fn spend(&self) -> Result<Spend>;
 }
 

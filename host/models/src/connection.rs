@@ -1,10 +1,11 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
+use reqwest::header::HeaderName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillwhet_core::{Skill, model::Role};
 
-use crate::Confinement;
+use crate::{Confinement, Price};
 
 /// How to reach a model. It has no `Debug`, since its URL may hold a password.
 #[derive(Clone)]
@@ -14,9 +15,13 @@ pub struct Connection {
     /// The vendor's own if `None`.
     pub base_url: Option<String>,
     pub key: Option<Key>,
+    /// Laid over each request's own.
+    pub headers: Vec<Header>,
     /// Laid over each request's top-level fields. A `null` leaves its field out.
     pub params: Map<String, Value>,
     pub price: Option<Price>,
+    /// Whether an agent may go on at paid rates once its plan's limit is reached.
+    pub allows_overage: bool,
     pub offer: Offer,
     /// What an agent runs in.
     pub confinement: Option<Arc<Confinement>>,
@@ -25,8 +30,9 @@ pub struct Connection {
 impl Connection {
     /// A connection with nothing set.
     pub fn new(role: Role) -> Self {
-        let (params, offer) = Default::default();
-        Self { role, base_url: None, key: None, params, price: None, offer, confinement: None }
+        let (base_url, key, headers, params, price, allows_overage, offer, confinement) =
+            Default::default();
+        Self { role, base_url, key, headers, params, price, allows_overage, offer, confinement }
     }
 }
 
@@ -66,26 +72,36 @@ impl fmt::Debug for Key {
     }
 }
 
-/// US dollars per million tokens, written `IN,OUT`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
+/// A header for each request, written `NAME: VALUE`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub(crate) name: String,
+    pub(crate) value: String,
 }
 
-impl FromStr for Price {
+impl Header {
+    /// Whether its name suggests a credential, which must not be stored.
+    pub fn is_secret(&self) -> bool {
+        let words = ["auth", "key", "token", "secret", "cookie", "pass", "signature", "jwt"];
+        words.iter().any(|word| self.name.contains(word))
+    }
+}
+
+impl FromStr for Header {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let dollars = |text: &str| {
-            let amount: f64 = text.trim().trim_start_matches('$').parse().ok()?;
-            (amount.is_finite() && amount >= 0.0).then_some(amount)
-        };
-        text.split_once(',')
-            .and_then(|(input, output)| {
-                Some(Self { input: dollars(input)?, output: dollars(output)? })
-            })
-            .ok_or("write the dollars per million input and output tokens, such as 0.25,2")
+        let parts = text.split_once([':', '=']).map(|(name, value)| (name.trim(), value.trim()));
+        parts
+            .filter(|(name, value)| name.parse::<HeaderName>().is_ok() && !value.is_empty())
+            .map(|(name, value)| Self { name: name.to_lowercase(), value: value.into() })
+            .ok_or("write NAME: VALUE, such as 'anthropic-workspace-id: wrkspc_1'")
+    }
+}
+
+impl fmt::Debug for Header {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: ..", self.name)
     }
 }
 
@@ -107,6 +123,15 @@ pub enum ConnectError {
          or the variable that {flag}-key-var names"
     )]
     MangledKey { key_var: &'static str, flag: &'static str },
+    #[error(
+        "the header `{name}` holds a line break or a character outside ASCII; correct {flag}-header"
+    )]
+    MangledHeader { name: String, flag: &'static str },
+    #[error(
+        "{0}-header is for openai: and anthropic: models; give an agent its own variable with \
+         --env, such as ANTHROPIC_CUSTOM_HEADERS"
+    )]
+    HeaderForAgent(&'static str),
     #[error("skillwhet decides the request's `{name}` itself; remove it from {flag}-param")]
     ReservedParam { name: &'static str, flag: &'static str },
     #[error(
@@ -127,14 +152,6 @@ pub enum ConnectError {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_price_is_two_amounts() {
-        assert_eq!("0.25, $2".parse(), Ok(Price { input: 0.25, output: 2.0 }));
-        for text in ["", "3", "1,2,3", "-1,2", "NaN,1", "inf,1"] {
-            assert!(text.parse::<Price>().is_err(), "{text}");
-        }
-    }
 
     #[test]
     fn a_key_is_never_shown_and_never_blank() {

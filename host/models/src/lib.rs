@@ -1,9 +1,12 @@
 //! The models that skillwhet calls: a [`ModelSpec`] names one, and [`connect`] makes it.
 
 mod agent;
+mod cause;
 mod confine;
 mod connection;
 mod http;
+mod json;
+mod reasoning;
 mod sim;
 mod spec;
 mod usage;
@@ -14,9 +17,10 @@ use skillwhet_core::model::Model;
 
 pub use agent::{Cli, Login};
 pub use confine::{ConfineError, ConfinedCommands, Confinement, Hidden, Mount, Policy, Variable};
-pub use connection::{ConnectError, Connection, Key, Offer, Price};
+pub use connection::{ConnectError, Connection, Header, Key, Offer};
 pub use http::{Protocol, Vendor};
 pub use spec::{ModelSpec, SpecError};
+pub use usage::Price;
 
 /// Checks the connection's settings and makes the model. Nothing is sent until it is called.
 pub fn connect(spec: &ModelSpec, connection: Connection) -> Result<Arc<dyn Model>, ConnectError> {

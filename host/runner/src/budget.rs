@@ -8,7 +8,7 @@ use crate::Stop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Caps {
-    /// Answered calls of every kind, across resumes.
+    /// Calls of every kind that were answered or may have been paid for, across resumes.
     pub calls: u64,
     /// US dollars, across resumes.
     pub cost: Option<f64>,
@@ -51,6 +51,11 @@ impl Budget {
         self.ledger.lock().unwrap().spend
     }
 
+    /// Notes that a call which is settled has brought no result.
+    pub fn count_as_lost(&self) {
+        self.ledger.lock().unwrap().spend.lost_calls += 1;
+    }
+
     pub fn time_left(&self) -> Duration {
         self.caps.time.map_or(Duration::MAX, |cap| cap.saturating_sub(self.started.elapsed()))
     }
@@ -65,10 +70,13 @@ impl Budget {
                 u64::MAX
             }
         };
-        let by_cost = self
-            .caps
-            .cost
-            .map(|cap| at_rate(cap, spend.known_cost, spend.calls() - spend.unpriced_calls));
+        let by_cost = self.caps.cost.map(|cap| {
+            at_rate(
+                cap - spend.assumed_cost,
+                spend.known_cost,
+                spend.calls() - spend.unpriced_calls,
+            )
+        });
         let by_time = self.caps.time.map(|cap| {
             let calls = spend.calls().saturating_sub(self.calls_at_start);
             at_rate(cap.as_secs_f64(), self.started.elapsed().as_secs_f64(), calls)
@@ -114,7 +122,7 @@ impl Budget {
         }
         let reserved: f64 =
             ledger.roles.iter().map(|(calls, cost)| *calls as f64 * cost.unwrap_or(0.0)).sum();
-        let committed = ledger.spend.known_cost + reserved;
+        let committed = ledger.spend.known_cost + ledger.spend.assumed_cost + reserved;
         let fits = match ledger.roles[role as usize] {
             (_, Some(dearest)) => committed + dearest <= cap,
             // A role's first call in this process goes alone, and is taken to cost the mean so far.
@@ -134,19 +142,28 @@ impl Ledger {
 }
 
 impl Reservation<'_> {
-    /// `usage` is `None` for a call that timed out, whose cost nobody reported.
-    pub fn settle(self, usage: Option<Usage>) {
-        let role = self.1;
+    /// Charges a call that was answered.
+    pub fn settle(self, usage: Usage) {
         let mut ledger = self.0.ledger.lock().unwrap();
-        ledger.spend.add(role, usage.unwrap_or_default());
-        match usage.map(|usage| usage.cost) {
-            Some(Some(cost)) => {
-                let dearest = &mut ledger.roles[role as usize].1;
+        ledger.spend.add(self.1, usage);
+        match usage.cost {
+            Some(cost) => {
+                let dearest = &mut ledger.roles[self.1 as usize].1;
                 *dearest = Some(dearest.map_or(cost, |old| old.max(cost)));
             }
-            Some(None) => ledger.unpriced = true,
-            None => {}
+            None => ledger.unpriced = true,
         }
+    }
+
+    /// Charges any other call, and returns the charge. One whose cost is unknown is assumed to be
+    /// at least as dear as any answer so far.
+    pub fn forfeit(self, mut usage: Usage) -> Usage {
+        let mut ledger = self.0.ledger.lock().unwrap();
+        let dearest = ledger.roles[self.1 as usize].1.unwrap_or(0.0);
+        usage.assumed_cost =
+            if usage.cost.is_some() { 0.0 } else { usage.assumed_cost.max(dearest) };
+        ledger.spend.add(self.1, usage);
+        usage
     }
 }
 

@@ -1,19 +1,18 @@
-//! Buying one answer: a slot, a reservation, a deadline, and retries.
+//! Getting one answer: a slot, a reservation, a deadline, and retries.
 
 use std::{
     collections::HashMap,
     pin::pin,
-    sync::{
-        Arc, Mutex, OnceLock, Weak,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, OnceLock, Weak, atomic::AtomicUsize},
     time::Duration,
 };
 
 use futures::future::select;
 use skillwhet_core::{
-    Digest,
-    model::{CallError, Role},
+    Digest, Progress,
+    model::{CallError, Role, Usage},
+    progress::Signs,
+    storage::Journal,
 };
 use tokio::{
     sync::{Notify, OwnedMutexGuard},
@@ -21,21 +20,26 @@ use tokio::{
 };
 
 use crate::{
-    Stop,
+    Parts, Stop,
     budget::{Budget, Reservation},
+    deadline::{Late, within},
+    health::{Health, Sent},
     throttle::Throttle,
     tries::{Tries, doubled},
 };
 
 /// How often to try a quota that does not say when it resets.
 const QUOTA_POLL: Duration = Duration::from_secs(600);
-/// Errors in a row that mean an outage, so that the rest of a large batch is not tried in vain.
-const OUTAGE: usize = 8;
 
-pub enum Bought<'a, T> {
-    Answer(T, Reservation<'a>),
-    TimedOut(Reservation<'a>),
-    Error(String),
+/// How the tries at one request ended.
+pub enum Tried<'a, T> {
+    Answer(T, Signs, Reservation<'a>),
+    /// The try is charged, and not yet journalled.
+    TimedOut(Late, Sent, Usage),
+    /// The server is up, and cannot serve this request.
+    Refused(String),
+    /// No try was answered, which may be an outage.
+    Failed(String),
 }
 
 pub struct Calls {
@@ -43,30 +47,31 @@ pub struct Calls {
     throttle: Throttle,
     pub timeout: Duration,
     wait_for_quota: bool,
-    notify: Box<dyn Fn(&str) + Send + Sync>,
+    pub mixes_models: bool,
+    pub journal: Arc<dyn Journal>,
+    pub notify: Box<dyn Fn(&str) + Send + Sync>,
+    health: [Health; 3],
     /// Once set, calls in flight finish and no other starts.
     stopped: OnceLock<Stop>,
     /// Wakes the calls that are waiting to try again.
     stopping: Notify,
     answering: Notify,
-    errors_in_a_row: AtomicUsize,
+    pub errors_in_a_row: AtomicUsize,
     claims: Mutex<HashMap<Digest, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 impl Calls {
-    pub fn new(
-        budget: Budget,
-        jobs: usize,
-        timeout: Duration,
-        wait_for_quota: bool,
-        notify: Box<dyn Fn(&str) + Send + Sync>,
-    ) -> Self {
+    pub fn new(budget: Budget, parts: Parts) -> Self {
+        let Parts { jobs, timeout, wait_for_quota, mixes_models, journal, notify, .. } = parts;
         Self {
             budget,
             throttle: Throttle::new(jobs),
             timeout,
             wait_for_quota,
+            mixes_models,
+            journal,
             notify,
+            health: Default::default(),
             stopped: OnceLock::new(),
             stopping: Notify::new(),
             answering: Notify::new(),
@@ -117,36 +122,61 @@ impl Calls {
         self.wait_for_quota && resets_in.unwrap_or(QUOTA_POLL) < self.budget.time_left()
     }
 
-    pub async fn buy<T, F>(
+    pub fn health(&self, role: Role) -> &Health {
+        &self.health[role as usize]
+    }
+
+    /// Journals a call that is charged, and that brought no result.
+    pub fn lose(&self, role: Role, usage: Usage) -> Result<(), Stop> {
+        self.budget.count_as_lost();
+        self.journal.record_loss(role, usage).map_err(|error| self.stop(error))
+    }
+
+    /// Tries a request until it is answered, times out, or has failed too often.
+    pub async fn try_for<T, F>(
         &self,
         role: Role,
         key: Digest,
-        call: impl Fn() -> F,
-    ) -> Result<Bought<'_, T>, Stop>
+        call: &impl Fn(Arc<Progress>) -> F,
+    ) -> Result<Tried<'_, T>, Stop>
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let (mut tries, mut waits) = (Tries::default(), 0);
+        let (health, mut tries, mut waits) = (self.health(role), Tries::default(), 0);
         loop {
             let slot = self.throttle.slot().await;
             self.sleep(self.throttle.pause()).await;
             let reservation = self.budget.reserve(role).await?;
             self.stopped.get().cloned().map_or(Ok(()), Err)?;
-            let (message, retry_after) = match time::timeout(self.timeout, call()).await {
-                Err(_) => return Ok(Bought::TimedOut(reservation)),
+            let (progress, sent) = (Arc::new(Progress::new(self.timeout)), health.send());
+            let result = within(&progress, call(progress.clone())).await;
+            let signs = progress.signs().clone();
+            let error = match result {
                 Ok(Ok(answer)) => {
                     slot.answered();
+                    health.answer(sent);
                     self.answering.notify_waiters();
-                    self.errors_in_a_row.store(0, Relaxed);
-                    return Ok(Bought::Answer(answer, reservation));
+                    return Ok(Tried::Answer(answer, signs, reservation));
                 }
-                Ok(Err(CallError::Passing { message, retry_after })) => (message, retry_after),
-                Ok(Err(CallError::Unservable(message))) => return Ok(Bought::Error(message)),
-                Ok(Err(CallError::Settings(message))) => {
-                    return Err(self.stop(Stop::Settings(message)));
+                Err(late) => {
+                    return Ok(Tried::TimedOut(late, sent, reservation.forfeit(signs.usage)));
                 }
-                Ok(Err(CallError::Quota { message, resets_in })) if self.waits(resets_in) => {
-                    drop((reservation, slot));
+                Ok(Err(error)) => error,
+            };
+            let Usage { input_tokens, output_tokens, cost, .. } = signs.usage;
+            let is_paid = input_tokens + output_tokens > 0 || cost.is_some_and(|cost| cost > 0.0);
+            if is_paid {
+                self.lose(role, reservation.forfeit(signs.usage))?;
+            } else {
+                drop(reservation);
+            }
+
+            let (message, retry_after) = match error {
+                CallError::Transient { message, retry_after } => (message, retry_after),
+                CallError::Unservable(message) => return Ok(Tried::Refused(message)),
+                CallError::Settings(message) => return Err(self.stop(Stop::Settings(message))),
+                CallError::Quota { message, resets_in } if self.waits(resets_in) => {
+                    drop(slot);
                     (self.notify)(&format!("waiting for the quota: {message}"));
                     // A reset that is past, and still refuses, is asked about less and less often.
                     let least = doubled(waits).min(QUOTA_POLL);
@@ -154,23 +184,21 @@ impl Calls {
                     waits += 1;
                     continue;
                 }
-                Ok(Err(CallError::Login(message) | CallError::Quota { message, .. })) => {
+                CallError::Login(message) | CallError::Quota { message, .. } => {
                     return Err(self.stop(Stop::Blocked(message)));
                 }
             };
-            drop(reservation);
             // A call that is refused again and again may be at fault, and must not slow the others.
             if tries.are_few() {
                 slot.refused(retry_after)
             } else {
                 drop(slot)
             }
-
-            let Some(pause) = tries.next_pause(retry_after, self.budget.spend().calls()) else {
-                if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= OUTAGE {
-                    return Err(self.stop(Stop::Blocked(message)));
-                }
-                return Ok(Bought::Error(message));
+            if is_paid && !tries.may_pay_again() {
+                return Ok(Tried::Refused(message));
+            }
+            let Some(pause) = tries.next_pause(retry_after, health.answers()) else {
+                return Ok(Tried::Failed(message));
             };
             (self.notify)(&format!("trying again: {message}"));
             self.back_off(key, pause, retry_after).await;

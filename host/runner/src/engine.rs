@@ -2,17 +2,14 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, stream};
 use skillwhet_core::{
-    Digest, Ending, Rollout, Score, Skill, Task,
+    Digest, Ending, Progress, Rollout, Score, Skill, Task,
     model::{Model, Reply, Request, Role, Spend, ends_at_trigger},
     plugin::{Commands, Scorer},
     storage::{Attempt, Chat, Journal, StorageError},
 };
 
 use crate::{
-    Caps, Outcome, Scored, Stop,
-    budget::Budget,
-    calls::{Bought, Calls},
-    grants::RolloutGrants,
+    Caps, Outcome, Scored, Stop, blame::Bought, budget::Budget, calls::Calls, grants::RolloutGrants,
 };
 
 /// What a runner is made of.
@@ -29,6 +26,8 @@ pub struct Parts {
     pub timeout: Duration,
     /// Whether to sleep through a spent quota, for as long as the cap on time allows.
     pub wait_for_quota: bool,
+    /// Whether one name may be answered by different models, as behind a router.
+    pub mixes_models: bool,
     pub seed: u64,
     /// Is told of delays that the user should know about.
     pub notify: Box<dyn Fn(&str) + Send + Sync>,
@@ -40,6 +39,16 @@ pub struct Job {
     pub skill: Skill,
     pub task: Arc<Task>,
     pub repeat: u32,
+}
+
+/// A reply of the editor or the judge.
+#[derive(Debug)]
+pub struct Chatted {
+    /// The chat's key in the journal.
+    pub key: Digest,
+    pub reply: Reply,
+    /// Whether it was bought just now, and not found in the journal.
+    pub is_new: bool,
 }
 
 /// Clones share one budget and one set of slots.
@@ -57,11 +66,17 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(parts: Parts) -> Result<Self, StorageError> {
-        let Parts { target, judge, commands, scorer, journal, jobs, seed, .. } = parts;
-        let budget = Budget::new(parts.caps, journal.spend()?);
-        let calls =
-            Arc::new(Calls::new(budget, jobs, parts.timeout, parts.wait_for_quota, parts.notify));
-        Ok(Self { target, judge, commands, scorer, journal, calls, jobs, seed })
+        let budget = Budget::new(parts.caps, parts.journal.spend()?);
+        Ok(Self {
+            target: parts.target.clone(),
+            judge: parts.judge.clone(),
+            commands: parts.commands.clone(),
+            scorer: parts.scorer.clone(),
+            journal: parts.journal.clone(),
+            jobs: parts.jobs,
+            seed: parts.seed,
+            calls: Arc::new(Calls::new(budget, parts)),
+        })
     }
 
     pub fn journal(&self) -> &dyn Journal {
@@ -123,11 +138,14 @@ impl Runner {
                 return self.conclude(&job, key, rollout).await;
             }
         }
-        let call = || target.roll_out(skill, task, draw.seed());
-        let (key, rollout, reservation) = match self.calls.buy(Role::Target, key, call).await? {
-            Bought::Answer(rollout, reservation) => (key, rollout, reservation),
-            Bought::TimedOut(reservation) => {
-                (late, Rollout { ending: Ending::TimedOut, ..Rollout::default() }, reservation)
+        let call = |progress: Arc<Progress>| async move {
+            target.roll_out(skill, task, draw.seed(), &progress).await
+        };
+        let bought = self.calls.buy(Role::Target, target, key, call).await?;
+        let (key, rollout, reservation) = match bought {
+            Bought::Answer(rollout, reservation) => (key, rollout, Some(reservation)),
+            Bought::TimedOut(usage) => {
+                (late, Rollout { ending: Ending::TimedOut, usage, ..Rollout::default() }, None)
             }
             Bought::Error(problem) => return Ok(Outcome::Error(problem)),
         };
@@ -140,7 +158,9 @@ impl Runner {
         self.journal
             .record_rollout(key, &attempt, &rollout)
             .map_err(|error| self.calls.stop(error))?;
-        reservation.settle((rollout.ending != Ending::TimedOut).then_some(rollout.usage));
+        if let Some(reservation) = reservation {
+            reservation.settle(rollout.usage);
+        }
         self.conclude(&job, key, rollout).await
     }
 
@@ -183,8 +203,16 @@ impl Runner {
         }
         let rollout = Arc::new(rollout);
         let grants = Arc::new(RolloutGrants::new(self.clone(), key, task.clone(), rollout.clone()));
-        let result = self.scorer.score(task, &rollout, grants.clone()).await;
-        grants.stopped().map_or(Ok(()), Err)?;
+        let result = loop {
+            let result = self.scorer.score(task, &rollout, grants.clone()).await;
+            grants.stopped().map_or(Ok(()), Err)?;
+            if let Some(problem) = grants.unanswered() {
+                return Ok(Outcome::Unscored(problem));
+            }
+            if result.is_ok() || !grants.discard_last_reply() {
+                break result;
+            }
+        };
         match result {
             Ok(score) => {
                 self.journal
@@ -212,29 +240,28 @@ impl Runner {
         }
     }
 
-    /// Asks the editor or the judge, and returns the chat's key with the reply. The inner error
-    /// is for a request that went unanswered.
+    /// Asks the editor or the judge. The inner error is for a request that went unanswered.
     pub async fn chat(
         &self,
         role: Role,
         model: &dyn Model,
         request: Request,
-    ) -> Result<Result<(Digest, Reply), String>, Stop> {
+    ) -> Result<Result<Chatted, String>, Stop> {
         let key = Digest::of_json(&(model.identity(), role, &request));
         let _claim = self.calls.claim(key).await;
         if let Some(chat) = self.journal.chat(key)? {
-            return Ok(Ok((key, chat.reply)));
+            return Ok(Ok(Chatted { key, reply: chat.reply, is_new: false }));
         }
-        let (reply, reservation) = match self.calls.buy(role, key, || model.chat(&request)).await? {
+        let asked = &request;
+        let call = |progress: Arc<Progress>| async move { model.chat(asked, &progress).await };
+        let (reply, reservation) = match self.calls.buy(role, model, key, call).await? {
             Bought::Answer(reply, reservation) => (reply, reservation),
-            Bought::TimedOut(reservation) => {
-                (Reply { ending: Ending::TimedOut, ..Reply::default() }, reservation)
-            }
+            Bought::TimedOut(_) => unreachable!("only a rollout's timeout is a result"),
             Bought::Error(problem) => return Ok(Err(problem)),
         };
         let chat = Chat { role, request, reply };
         self.journal.record_chat(key, &chat).map_err(|error| self.calls.stop(error))?;
-        reservation.settle((chat.reply.ending != Ending::TimedOut).then_some(chat.reply.usage));
-        Ok(Ok((key, chat.reply)))
+        reservation.settle(chat.reply.usage);
+        Ok(Ok(Chatted { key, reply: chat.reply, is_new: true }))
     }
 }

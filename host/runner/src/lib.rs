@@ -1,11 +1,14 @@
 //! The one engine behind every command that spends. It reuses what the journal holds, keeps to
 //! the budget, retries, rolls out, scores, and journals each answer before anyone acts on it.
 
+mod blame;
 mod budget;
 mod calls;
+mod deadline;
 mod engine;
 mod evaluation;
 mod grants;
+mod health;
 mod outcome;
 mod pairs;
 mod throttle;
@@ -13,7 +16,7 @@ mod tries;
 mod triggering;
 
 pub use budget::Caps;
-pub use engine::{Job, Parts, Runner};
+pub use engine::{Chatted, Job, Parts, Runner};
 pub use evaluation::{Evaluation, Means, TaskResult, units};
 pub use outcome::{Outcome, Scored, Stop, Tally};
 pub use pairs::{Pair, Pairing, Sides};

@@ -6,6 +6,8 @@ use std::time::Duration;
 const MOST: u32 = 6;
 /// The same under a rate limit, which often counts by the minute.
 const MOST_UNDER_A_LIMIT: u32 = 14;
+/// The same for failures that are paid for.
+const MOST_PAID: u32 = 3;
 /// With those that do not count, or tasks that are always refused would fill the queue.
 const MOST_IN_ALL: u32 = 100;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -15,13 +17,20 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 pub struct Tries {
     made: u32,
     failures: u32,
-    /// The run's answered calls at the last try.
+    paid: u32,
+    /// How many calls the server had answered at the last try.
     answered: u64,
 }
 
 impl Tries {
     pub fn are_few(&self) -> bool {
         self.made < MOST
+    }
+
+    /// Notes that a try was paid for. False if no more should be.
+    pub fn may_pay_again(&mut self) -> bool {
+        self.paid += 1;
+        self.paid < MOST_PAID
     }
 
     /// Notes a failed try. `None` if it was the last.

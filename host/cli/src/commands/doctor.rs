@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Result;
 use serde_json::{Value, json};
 use skillwhet_core::{
-    Scoring, Skill, Split, Task,
+    Progress, Scoring, Skill, Split, Task,
     model::{CallError, Request, Role, Spend, Usage},
     text::{count, one_line},
 };
@@ -147,15 +147,17 @@ fn agents(confinement: &Arc<Confinement>) -> String {
 
 /// Makes the kind of call that the role makes in a run, once.
 async fn try_out(route: &Route, deadline: Duration) -> Result<(String, Usage), Stop> {
+    let progress = &Progress::new(deadline);
     let call = async {
         if route.role == Role::Target {
             let scoring = Scoring::Mode { mode: "exact".into(), fields: Default::default() };
             let task = Task::new(Split::Train, "doctor", PROMPT, scoring);
-            let rollout = route.model.roll_out(&Skill::from_text("doctor", SKILL), &task, 0).await;
+            let rollout =
+                route.model.roll_out(&Skill::from_text("doctor", SKILL), &task, 0, progress).await;
             return rollout.map(|rollout| (rollout.answer, rollout.usage));
         }
         let request = Request { system: "Answer briefly.".into(), user: PROMPT.into(), seed: 0 };
-        route.model.chat(&request).await.map(|reply| (reply.text, reply.usage))
+        route.model.chat(&request, progress).await.map(|reply| (reply.text, reply.usage))
     };
     match tokio::time::timeout(deadline, call).await {
         Ok(Ok((answer, usage))) => Ok((one_line(&answer, 80), usage)),

@@ -34,6 +34,8 @@ pub fn needs_trust(flag: &str, value: &str) -> bool {
         || ["judge", "test-command", "compile-command"].contains(&flag)
         || flag.ends_with("-url")
         || flag.ends_with("-key-var")
+        || flag.ends_with("-header")
+        || flag == "allow-overage"
         || (is_model && matches!(value.parse(), Ok(ModelSpec::Command(_))))
 }
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use skillwhet_models::{ModelSpec, Price};
+use skillwhet_models::{Header, ModelSpec, Price};
 
 /// What was passed for one of target, editor and judge.
 #[derive(Clone, Default)]
@@ -9,6 +9,7 @@ pub struct RoleFlags {
     pub model: Option<ModelSpec>,
     pub url: Option<String>,
     pub key_var: Option<String>,
+    pub headers: Vec<Header>,
     pub params: Vec<(String, Value)>,
     pub price: Option<Price>,
     pub offer: OfferFlags,
@@ -38,18 +39,21 @@ macro_rules! role_flags {
             /// The variable that holds its key, instead of one such as OPENAI_API_KEY
             #[arg(id = concat!($role, "-key-var"), long = concat!($role, "-key-var"), value_name = "NAME", hide_short_help = true)]
             key_var: Option<String>,
-            /// A field for its requests, such as `temperature=0`; may be repeated
+            /// A header for its requests, such as `anthropic-workspace-id: ID`; may be repeated
+            #[arg(id = concat!($role, "-header"), long = concat!($role, "-header"), value_name = "NAME: VALUE", hide_short_help = true)]
+            headers: Vec<Header>,
+            /// A field for its requests, such as `max_tokens=4000`; may be repeated
             #[arg(id = concat!($role, "-param"), long = concat!($role, "-param"), value_name = "KEY=VALUE", value_parser = param, hide_short_help = true)]
             params: Vec<(String, Value)>,
-            /// Its US dollars per million input and output tokens, such as `3,15`
+            /// Its US dollars per million input and output tokens, such as `3,15`; a third figure prices cached input [default: a tenth of the first]
             #[arg(id = concat!($role, "-price"), long = concat!($role, "-price"), value_name = "IN,OUT", hide_short_help = true)]
             price: Option<Price>,
             $(#[command(flatten)] $offer: OfferFlags,)?
         }
 
         impl From<$name> for RoleFlags {
-            fn from($name { model, url, key_var, params, price $(, $offer)? }: $name) -> Self {
-                let flags = Self { model, url, key_var, params, price, offer: OfferFlags::default() };
+            fn from($name { model, url, key_var, headers, params, price $(, $offer)? }: $name) -> Self {
+                let flags = Self { model, url, key_var, headers, params, price, offer: OfferFlags::default() };
                 $(let flags = Self { $offer, ..flags };)?
                 flags
             }

@@ -11,7 +11,7 @@ pub const MAX_JOBS: u16 = 4096;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Spending")]
 pub struct CapFlags {
-    /// The most answered model calls of every kind, across resumes [default: no cap; for train 300, or 100 on an agent]
+    /// The most model calls of every kind that are answered or may be billed, across resumes [default: no cap; for train 300, or 100 on an agent]
     #[arg(long, value_name = "N")]
     pub max_calls: Option<u64>,
     /// The most US dollars, across resumes; needs a price, unless the model reports its cost
@@ -26,10 +26,16 @@ pub struct CapFlags {
     /// At a usage limit, sleep until it resets instead of stopping
     #[arg(long)]
     pub wait_for_quota: bool,
+    /// Let an agent go on at paid rates once its plan's usage limit is reached
+    #[arg(long, hide_short_help = true)]
+    pub allow_overage: bool,
+    /// Go on when the target or the judge is answered by another model than before, as behind a router
+    #[arg(long, hide_short_help = true)]
+    pub allow_mixed_models: bool,
     /// The most calls in flight [default: 8, or 2 on an agent]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_JOBS)))]
     pub jobs: Option<u16>,
-    /// The deadline of one rollout; past it, the rollout scores 0 [default: 10m]
+    /// The deadline of one rollout; past it, the rollout scores 0 if the server is up [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
     /// Check everything and say what would be spent, but spend nothing

@@ -6,6 +6,7 @@ use std::env;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Skill};
+use skillwhet_models::Header;
 
 use super::{Cast, Plan, Roles, grants::Grants, memory};
 use crate::flags::RoleFlags;
@@ -17,6 +18,9 @@ pub struct Access {
     pub grants: Grants,
     /// Whether the paths in the plan are this user's, so that their repository may be written to.
     pub own: bool,
+    /// Whether agents may go on at paid rates. It is never remembered.
+    #[serde(skip)]
+    pub overage: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,6 +29,8 @@ pub struct Endpoint {
     /// Whether a flag gave the URL. Otherwise it follows the environment.
     pub pinned: bool,
     pub key_var: Option<String>,
+    #[serde(default)]
+    pub headers: Vec<Header>,
     /// Whether the user named the model, as they must a `cmd:`.
     pub is_named: bool,
 }
@@ -52,17 +58,19 @@ impl Access {
                 url: flags.url.clone().or(from_env.filter(|_| !old.pinned)).or(old.url),
                 pinned: old.pinned || flags.url.is_some(),
                 key_var: flags.key_var.clone().or(old.key_var),
+                headers: if flags.headers.is_empty() { old.headers } else { flags.headers.clone() },
                 is_named: old.is_named || flags.model.is_some(),
             })
         })?;
         let judge = self.judge || flags.judge.model.is_some();
-        Ok(Self { endpoints, judge, grants: self.grants.and(grants), own: self.own })
+        Ok(Self { endpoints, judge, grants: self.grants.and(grants), ..self })
     }
 
     pub fn remember(&self, plan: &Plan, seed: &Skill) -> Result<()> {
         let endpoints = Roles::try_from_fn(|role| {
             let endpoint = self.endpoints.get(role);
-            anyhow::Ok(Endpoint { url: endpoint.shown_url(), ..endpoint.clone() })
+            let headers = endpoint.headers.iter().filter(|it| !it.is_secret()).cloned().collect();
+            anyhow::Ok(Endpoint { url: endpoint.shown_url(), headers, ..endpoint.clone() })
         })?;
         memory::keep("runs", name(plan, seed), &Self { endpoints, ..self.clone() })
     }

@@ -59,6 +59,7 @@ impl Roles<RoleFlags> {
             editor.price = editor.price.or(target.price);
             if editor.url.is_none() {
                 editor.url = target.url;
+                editor.headers = [target.headers, std::mem::take(&mut editor.headers)].concat();
                 editor.key_var = editor.key_var.take().or(target.key_var);
             }
         }

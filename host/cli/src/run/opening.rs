@@ -77,6 +77,7 @@ impl Session {
             judge: model(Role::Judge),
             commands: commands.map(|commands| Arc::new(commands) as _),
             wait_for_quota: self.sitting.wait_for_quota,
+            mixes_models: self.sitting.allow_mixed_models,
             scorer: Arc::new(WithStarter(scorers)),
             journal: run.journal().clone(),
             caps,

@@ -79,7 +79,18 @@ impl Route {
 
         let (params, price, confinement) =
             (choice.params.clone(), choice.price, confinement.cloned());
-        let connection = Connection { role, base_url, key, params, price, offer, confinement };
+        let (headers, allows_overage) = (endpoint.headers.clone(), access.overage);
+        let connection = Connection {
+            role,
+            base_url,
+            key,
+            headers,
+            params,
+            price,
+            allows_overage,
+            offer,
+            confinement,
+        };
         let model = connect(&choice.model, connection).with_context(|| format!("the {role}"))?;
         Ok(Self { role, choice: choice.clone(), model, url, billed_to })
     }

@@ -49,6 +49,7 @@ pub struct Session {
 pub struct Sitting {
     pub dry_run: bool,
     pub wait_for_quota: bool,
+    pub allow_mixed_models: bool,
     pub stop_at: Option<ZonedDateTime>,
     pub grants: Grants,
     pub remember_grants: bool,
@@ -59,6 +60,7 @@ impl Sitting {
         Ok(Self {
             dry_run: flags.dry_run,
             wait_for_quota: flags.wait_for_quota,
+            allow_mixed_models: flags.allow_mixed_models,
             stop_at: flags.stop_at.clone(),
             grants: Grants::from_flags(&flags.grants)?,
             remember_grants: flags.grants.remember_grants,
@@ -108,7 +110,11 @@ impl Session {
         let sitting = Sitting::new(&flags.caps)?;
         Ok(Self {
             path: flags.run_dir.unwrap_or_else(|| Path::new(".skillwhet/runs").join(plan.name())),
-            access: Access::own().with(roles, &plan.models, &sitting.grants_for(&suite))?,
+            access: Access { overage: flags.caps.allow_overage, ..Access::own() }.with(
+                roles,
+                &plan.models,
+                &sitting.grants_for(&suite),
+            )?,
             sandbox: plugins::sandbox()?.at(plan.clock()?),
             plugins: plugins::available(Some(&suite))?,
             suite: offering::measured(&offer, plan.job.split(suite))?,
@@ -124,7 +130,7 @@ impl Session {
     pub fn resume(path: &Path, roles: Roles<RoleFlags>, flags: &CapFlags) -> Result<Self> {
         let run = RunFolder::take(path)?;
         let (mut plan, skill): (Plan, _) = (run.settings()?, run.seed()?);
-        let access = Access::remembered(&plan, &skill);
+        let access = Access { overage: flags.allow_overage, ..Access::remembered(&plan, &skill) };
         let roles = &if plan.models.target_edits() { roles.with_default_editor() } else { roles };
         let models = plan.models.with(roles)?;
         let answers = |cast: &Cast| {

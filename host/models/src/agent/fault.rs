@@ -8,45 +8,7 @@ use skillwhet_core::{
 };
 
 use super::transcript::Failure;
-
-const SPENT: &[&str] = &[
-    "usage limit",
-    "usage_limit",
-    "hit your",
-    "hour limit",
-    "weekly limit",
-    "session limit",
-    "out of extra usage",
-    "credit balance",
-    "out of credits",
-    "insufficient_quota",
-    "quota exceeded",
-    "current quota",
-    "daily quota",
-    "exhausted your",
-];
-const SIGNED_OUT: &[&str] = &[
-    "/login",
-    "log in",
-    "logged in",
-    "sign in",
-    "api key",
-    "api_key",
-    "unauthorized",
-    "authenticat",
-    "auth method",
-    "token has expired",
-];
-const TOO_LONG: &[&str] =
-    &["prompt is too long", "context window", "context length", "context_length"];
-const MISUSED: &[&str] = &[
-    "model_not_found",
-    "model not found",
-    "selected model",
-    "unknown option",
-    "unknown argument",
-    "unexpected argument",
-];
+use crate::cause::{Cause, Symptoms};
 
 /// How an agent's own notice of an outage begins.
 const NOTICES: &[&str] = &[
@@ -100,38 +62,42 @@ pub fn classify(
     failure: &Failure,
     resets_in: Option<Duration>,
 ) -> CallError {
-    let clues = failure.words.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| clues.contains(phrase));
+    let clues = &failure.words.to_lowercase();
     let words = one_line(&clip(&failure.words, 500), 600);
     let say = |remedy: &str| format!("{agent} gave no answer ({words}); {remedy}");
-    let status = failure.status.or_else(|| status_in(&clues)).unwrap_or(0);
-    let is_brief = says(&["per min", "per-min", "perminute"]);
-    if resets_in.is_some() || status == 402 || (says(SPENT) && !is_brief) {
-        let when = |wait: Duration| format!(" for {} min more", wait.as_secs().div_ceil(60));
-        let message = say(&format!(
-            "the usage limit is reached{}; --wait-for-quota sleeps through one that resets before \
-             --stop-at and --max-time",
-            resets_in.map(when).unwrap_or_default()
-        ));
-        CallError::Quota { message, resets_in }
-    } else if status == 413 || says(TOO_LONG) {
-        CallError::Unservable(say("shorten the task or the skill"))
-    } else if matches!(status, 401 | 403) || (status != 429 && status < 500 && says(SIGNED_OUT)) {
-        CallError::Login(say(&format!(
+    let status = failure.status.and_then(|it| it.try_into().ok()).or_else(|| status_in(clues));
+    let cause = match resets_in {
+        Some(_) => Cause::Quota,
+        None => Cause::of(Symptoms { status, clues, wait: None }),
+    };
+    match cause {
+        Cause::Quota => {
+            let when = |wait: Duration| format!(" for {} min more", wait.as_secs().div_ceil(60));
+            let message = say(&format!(
+                "the usage limit is reached{}; --wait-for-quota sleeps through one that resets \
+                 before --stop-at and --max-time",
+                resets_in.map(when).unwrap_or_default()
+            ));
+            CallError::Quota { message, resets_in }
+        }
+        Cause::Overflow => CallError::Unservable(say("shorten the task or the skill")),
+        Cause::Filter => CallError::Unservable(say("reword the task, or use another model")),
+        Cause::Login => CallError::Login(say(&format!(
             "log in to it again, or name the variable that holds a key with {flag}-key-var"
-        )))
-    } else if status == 404 || says(MISUSED) {
-        CallError::Settings(say(&format!(
+        ))),
+        Cause::Address => CallError::Settings(say(&format!(
             "check the model that {flag} names, and update the agent"
-        )))
-    } else {
-        let message = say("if this lasts, try the set-up with `skillwhet doctor`");
-        CallError::Passing { message, retry_after: None }
+        ))),
+        // An agent writes its own requests, so the next one may differ.
+        Cause::Busy | Cause::Request => CallError::Transient {
+            message: say("if this lasts, try the set-up with `skillwhet doctor`"),
+            retry_after: (status == Some(429)).then_some(Duration::ZERO),
+        },
     }
 }
 
 /// An HTTP status that the words give as one.
-fn status_in(clues: &str) -> Option<u64> {
+fn status_in(clues: &str) -> Option<u16> {
     ["status ", "status: ", "api error: ", "\"code\":"].iter().find_map(|lead| {
         let digits = clues.split_once(lead)?.1.trim_start().get(..3)?;
         digits.parse().ok().filter(|status| (400..600).contains(status))
@@ -141,7 +107,7 @@ fn status_in(clues: &str) -> Option<u64> {
 /// A full disk, say, or too many processes.
 pub fn of_this_machine(error: impl Display) -> CallError {
     let message = format!("the agent cannot be started: {error}");
-    CallError::Passing { message, retry_after: None }
+    CallError::Transient { message, retry_after: None }
 }
 
 #[cfg(test)]
@@ -176,7 +142,7 @@ mod tests {
         };
         assert!(matches!(class("You've hit your usage limit."), CallError::Quota { .. }));
         assert!(matches!(class("unexpected status 401 Unauthorized"), CallError::Login(_)));
-        assert!(matches!(class("last status: 429, for this API key"), CallError::Passing { .. }));
+        assert!(matches!(class("last status: 429, for this API key"), CallError::Transient { .. }));
         assert!(matches!(class("Prompt is too long"), CallError::Unservable(_)));
         assert!(matches!(class("error: unknown option '--x'"), CallError::Settings(_)));
     }

@@ -181,7 +181,7 @@ impl Driver for Installed {
         match answer {
             Err(CallError::Login(_)) if lender.is_renewed_since(&first).await => {
                 let message = format!("the login of {} was renewed while it ran", self.cli.name);
-                Err(CallError::Passing { message, retry_after: None })
+                Err(CallError::Transient { message, retry_after: None })
             }
             answer => answer,
         }

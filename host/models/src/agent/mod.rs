@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Rollout, Skill, Task, Trace, Tree,
+    Digest, Progress, Rollout, Skill, Task, Trace, Tree,
     model::{CallError, Model, Reply, Request, ends_at_trigger},
 };
 
@@ -29,7 +29,10 @@ pub use login::Login;
 use naming::Naming;
 use transcript::Transcript;
 
-use crate::{Confinement, ConnectError, Connection, ModelSpec, aside, confine::Cell};
+use crate::{
+    Confinement, ConnectError, Connection, ModelSpec, aside, confine::Cell, connection::flag,
+    reasoning,
+};
 
 /// What a process is asked to do.
 #[derive(Clone, Copy)]
@@ -80,6 +83,9 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(spec: &ModelSpec, connection: Connection) -> Result<Self, ConnectError> {
+        if !connection.headers.is_empty() {
+            return Err(ConnectError::HeaderForAgent(flag(connection.role)));
+        }
         let confinement = connection.confinement.clone().ok_or(ConnectError::NoConfinement)?;
         let driver: Box<dyn Driver> = match spec {
             ModelSpec::Agent { cli, name } => Box::new(installed::Installed::new(
@@ -103,6 +109,7 @@ impl Agent {
 
     async fn ask(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
         let mut transcript = self.driver.drive(errand).await?;
+        transcript.answer = reasoning::final_answer(&transcript.answer, transcript.ending).into();
         let usage = &mut transcript.usage;
         if let Some(price) = self.connection.price.filter(|_| usage.input_tokens > 0) {
             let (input, output) = (usage.input_tokens as f64, usage.output_tokens as f64);
@@ -120,7 +127,13 @@ impl Model for Agent {
         Digest::of_json(&(&self.name, params, offer.force, rivals))
     }
 
-    async fn roll_out(&self, skill: &Skill, task: &Task, _: u64) -> Result<Rollout, CallError> {
+    async fn roll_out(
+        &self,
+        skill: &Skill,
+        task: &Task,
+        _: u64,
+        _: &Progress,
+    ) -> Result<Rollout, CallError> {
         Cell::check_keepable(&task.workspace).map_err(|problem| {
             CallError::Unservable(format!(
                 "the task's files are more than a workspace may hold: {problem}"
@@ -150,7 +163,7 @@ impl Model for Agent {
         Ok(Rollout { answer, ending, trace: Trace { tool_calls, skill_loaded }, workspace, usage })
     }
 
-    async fn chat(&self, request: &Request) -> Result<Reply, CallError> {
+    async fn chat(&self, request: &Request, _: &Progress) -> Result<Reply, CallError> {
         let cell = self.cell(Tree::default()).await?;
         let purpose = Purpose::Chat(&request.system);
         let Transcript { answer, ending, usage, .. } =

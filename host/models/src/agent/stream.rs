@@ -8,6 +8,7 @@ use super::{
     Cli,
     transcript::{MAX_ANSWER_BYTES, Transcript},
 };
+use crate::json;
 
 /// A rollout that only asks whether the skill loads is over after this many other tool calls.
 const TRIGGER_TURNS: usize = 8;
@@ -75,7 +76,7 @@ impl Stream {
                 return Err(format!("{} in one event", in_units(MAX_ANSWER_BYTES)));
             } else if has_too_many_values(&line) {
                 return Err(format!("{MAX_REPLY_VALUES} JSON values in one event"));
-            } else if let Ok(event) = serde_json::from_slice(&line) {
+            } else if let Ok(event) = json::parse(&String::from_utf8_lossy(&line)) {
                 (self.cli.read)(&event, &mut self.transcript);
             }
         }

@@ -7,9 +7,12 @@ use super::{
     catalog::{TOOL_DESCRIPTION, ToolUse},
     fault::Fault,
     prompt::Prompt,
-    protocol::{Tokens, Vendor, text},
+    protocol::{Vendor, ending, text},
 };
-use crate::usage::count;
+use crate::{
+    json,
+    usage::{Tokens, count},
+};
 
 pub const VENDOR: Vendor = Vendor {
     url: "https://api.openai.com/v1",
@@ -37,20 +40,16 @@ pub fn answer(body: &Value) -> Result<(String, Ending), Fault> {
     if let Some(fault) = Fault::inside(choice) {
         return Err(fault);
     }
-    let ending = match choice["finish_reason"].as_str() {
-        Some("length" | "model_length") => Ending::CutOff,
-        Some("content_filter") => return Err(Fault::Filtered),
-        Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
-            return Err(Fault::Transport(format!("the reply ended with `{reason}`")));
-        }
-        _ => Ending::Answered,
-    };
+    let ending = ending(&choice["finish_reason"])?;
     let message = &choice["message"];
     if !message.is_object() && ending == Ending::Answered {
         return Err(Fault::Unreadable { lacks: "a message in `choices`", body: body.to_string() });
     }
-    let content = text(&message["content"]);
-    Ok((if content.is_empty() { text(&message["refusal"]) } else { content }, ending))
+    let mut parts = message["content"].as_array().into_iter().flatten();
+    if !text(&message["refusal"]).trim().is_empty() || parts.any(|part| part["type"] == "refusal") {
+        return Err(Fault::Filtered);
+    }
+    Ok((text(&message["content"]), ending))
 }
 
 pub fn tool_uses(body: &Value) -> Vec<ToolUse> {
@@ -59,7 +58,7 @@ pub fn tool_uses(body: &Value) -> Vec<ToolUse> {
         // The arguments are JSON in a string, though some servers send the object itself.
         let arguments = &call["function"]["arguments"];
         let json = arguments.as_str().filter(|json| !has_too_many_values(json.as_bytes()));
-        let parsed = json.and_then(|json| serde_json::from_str(json).ok());
+        let parsed = json.and_then(|json| json::parse(json).ok());
         ToolUse {
             name: text(&call["function"]["name"]),
             input: parsed.unwrap_or_else(|| arguments.clone()),
@@ -72,10 +71,9 @@ pub fn tokens(usage: &Value) -> Tokens {
     let input = count(&usage["prompt_tokens"]);
     // Some servers count reasoning, which they bill as output, only in the total.
     let rest = count(&usage["total_tokens"]).saturating_sub(input);
-    // The discount on cached tokens differs from model to model, so none is assumed.
-    Tokens {
-        input,
-        billed_input: input as f64,
-        output: count(&usage["completion_tokens"]).max(rest),
-    }
+    let details = &usage["prompt_tokens_details"];
+    let read = count(&details["cached_tokens"]).max(count(&usage["prompt_cache_hit_tokens"]));
+    let written =
+        count(&details["cache_write_tokens"]).max(count(&usage["cache_creation_input_tokens"]));
+    Tokens::of_total(input, read, written, count(&usage["completion_tokens"]).max(rest))
 }

@@ -5,7 +5,7 @@ use std::{error::Error, fmt, net::IpAddr, time::Duration};
 use percent_encoding::percent_decode_str;
 use reqwest::{
     Client, Url,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
     redirect,
 };
 use serde_json::Value;
@@ -15,7 +15,7 @@ use skillwhet_core::{
 };
 
 use super::{Protocol, fault::Fault};
-use crate::{ConnectError, Connection, connection::flag};
+use crate::{ConnectError, Connection, Header, connection::flag};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 16 * MIB;
@@ -41,21 +41,25 @@ impl Endpoint {
         url.set_path(&protocol.path(url.path()));
 
         let key = connection.key.as_ref().map(|key| key.0.as_str());
-        if key.is_none() && parse(vendor.url).is_ok_and(|own| own.host() == url.host()) {
+        let has_key = key.is_some() || connection.headers.iter().any(Header::is_secret);
+        if !has_key && parse(vendor.url).is_ok_and(|own| own.host() == url.host()) {
             return Err(ConnectError::NoKey { url: vendor.url, key_var: vendor.key_var, flag });
         }
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, text) in protocol.headers(key) {
-            let value = HeaderValue::from_str(&text).ok().filter(|_| text.is_ascii());
-            let mut value =
-                value.ok_or(ConnectError::MangledKey { key_var: vendor.key_var, flag })?;
-            value.set_sensitive(true);
+            let mangled = ConnectError::MangledKey { key_var: vendor.key_var, flag };
+            headers.insert(name, header_value(&text).ok_or(mangled)?);
+        }
+        for Header { name, value } in &connection.headers {
+            let header = name.parse::<HeaderName>().ok().zip(header_value(value));
+            let (name, value) =
+                header.ok_or_else(|| ConnectError::MangledHeader { name: name.clone(), flag })?;
             headers.insert(name, value);
         }
 
         let client = client(&url, headers).map_err(|error| ConnectError::Tls(causes(error)))?;
-        Ok(Self { client, secrets: secrets(&url, key), url })
+        Ok(Self { client, secrets: secrets(&url, key, &connection.headers), url })
     }
 
     /// The JSON of a successful reply that holds no error.
@@ -102,6 +106,12 @@ fn parse(text: &str) -> Result<Url, String> {
     }
 }
 
+fn header_value(text: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii())?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
 fn client(url: &Url, headers: HeaderMap) -> reqwest::Result<Client> {
     // This fails only if a provider is installed already.
     #[allow(
@@ -134,14 +144,17 @@ fn is_local(url: &Url) -> bool {
 }
 
 /// What a server might echo and no message may show, longest first, as one may hold another.
-fn secrets(url: &Url, key: Option<&str>) -> Vec<String> {
+fn secrets(url: &Url, key: Option<&str>, headers: &[Header]) -> Vec<String> {
     let query = url.query().unwrap_or_default().split('&');
     let in_url = query
         .filter_map(|pair| Some(pair.split_once('=')?.1))
         .chain([url.username()])
         .chain(url.password())
         .flat_map(|raw| [raw.into(), percent_decode_str(raw).decode_utf8_lossy().into()]);
-    let mut secrets: Vec<String> = in_url.chain(key.map(String::from)).collect();
+    // The last word of a header is its credential, as in `Bearer KEY`.
+    let in_headers =
+        headers.iter().filter(|it| it.is_secret()).flat_map(|it| it.value.rsplit(' ').next());
+    let mut secrets: Vec<String> = in_url.chain(in_headers.chain(key).map(String::from)).collect();
     secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets

@@ -7,9 +7,8 @@ use super::{
     catalog::{TOOL_DESCRIPTION, ToolUse},
     fault::Fault,
     prompt::Prompt,
-    protocol::{Tokens, Vendor, text},
+    protocol::{Vendor, ending, text},
 };
-use crate::usage::count;
 
 pub const VENDOR: Vendor = Vendor {
     url: "https://api.anthropic.com",
@@ -18,18 +17,13 @@ pub const VENDOR: Vendor = Vendor {
 };
 pub const VERSION: &str = "2023-06-01";
 
-/// The API requires a limit. This one leaves room to think, and needs no streaming.
-const MAX_TOKENS: u32 = 16_384;
-
-// What a cached token costs, as a multiple of the input price.
-const CACHE_READ: f64 = 0.1;
-const CACHE_WRITE: f64 = 1.25;
-const CACHE_WRITE_FOR_AN_HOUR: f64 = 2.0;
+/// The API requires a limit, and thinking counts towards it. The first leaves room for a long
+/// thought, and the rest are for older models, which refuse it.
+pub const MAX_TOKENS: [u32; 4] = [64_000, 16_384, 8192, 4096];
 
 pub fn request(model: &str, prompt: &Prompt) -> Value {
     let mut request = json!({
         "model": model,
-        "max_tokens": MAX_TOKENS,
         "messages": [{"role": "user", "content": prompt.user}],
     });
     if !prompt.system.trim().is_empty() {
@@ -47,13 +41,10 @@ pub fn request(model: &str, prompt: &Prompt) -> Value {
 }
 
 pub fn answer(body: &Value) -> Result<(String, Ending), Fault> {
-    let ending = match body["stop_reason"].as_str() {
-        Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => Ending::CutOff,
-        None if body["content"].is_null() => {
-            return Err(Fault::Unreadable { lacks: "`content`", body: body.to_string() });
-        }
-        _ => Ending::Answered,
-    };
+    let ending = ending(&body["stop_reason"])?;
+    if body["stop_reason"].is_null() && body["content"].is_null() {
+        return Err(Fault::Unreadable { lacks: "`content`", body: body.to_string() });
+    }
     Ok((text(&body["content"]), ending))
 }
 
@@ -63,19 +54,4 @@ pub fn tool_uses(body: &Value) -> Vec<ToolUse> {
         .filter(|part| part["type"] == "tool_use")
         .map(|part| ToolUse { name: text(&part["name"]), input: part["input"].clone() })
         .collect()
-}
-
-pub fn tokens(usage: &Value) -> Tokens {
-    let fresh = count(&usage["input_tokens"]);
-    let read = count(&usage["cache_read_input_tokens"]);
-    let written = count(&usage["cache_creation_input_tokens"]);
-    let for_an_hour = count(&usage["cache_creation"]["ephemeral_1h_input_tokens"]).min(written);
-    Tokens {
-        input: fresh + read + written,
-        billed_input: fresh as f64
-            + CACHE_READ * read as f64
-            + CACHE_WRITE * (written - for_an_hour) as f64
-            + CACHE_WRITE_FOR_AN_HOUR * for_an_hour as f64,
-        output: count(&usage["output_tokens"]),
-    }
 }

@@ -3,8 +3,8 @@
 use reqwest::{StatusCode, header::HeaderMap};
 use skillwhet_core::model::{Role, Spend};
 
-use super::{Endpoint, Fault, Protocol, Setting, reasoning::final_answer};
-use crate::{Connection, Key, Price};
+use super::{Endpoint, Fault, Protocol, Setting, read};
+use crate::{Connection, Key, Price, reasoning::final_answer};
 
 const KEY: &str = "sk-dummy";
 
@@ -17,15 +17,16 @@ fn endpoint() -> Endpoint {
 fn check_reply(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, body: &str) {
     for protocol in Protocol::ALL {
         let reply = Fault::check(status, headers, body).and_then(|json| {
-            protocol.tool_uses(&json);
-            protocol.reply(&json, Some(Price { input: 1.0, output: 1.0 }))
+            let usage =
+                protocol.usage(&json, Some(Price { input: 1.0, output: 1.0, cached: None }));
+            Ok((read(protocol, &json, usage)?, usage))
         });
         match reply {
-            Ok(reply) => {
+            Ok(((text, ending, _), usage)) => {
                 assert!(status.is_success());
-                assert!(reply.text.ends_with(final_answer(&reply.text, reply.ending)));
+                assert!(text.ends_with(final_answer(&text, ending)));
                 let mut spend = Spend::default();
-                (0..1000).for_each(|_| spend.add(Role::Target, reply.usage));
+                (0..1000).for_each(|_| spend.add(Role::Target, usage));
                 assert!(spend.known_cost.is_finite() && spend.known_cost >= 0.0);
             }
             Err(fault) => {

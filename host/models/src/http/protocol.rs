@@ -1,10 +1,13 @@
 //! What differs between the two APIs, and what they share.
 
 use serde_json::Value;
-use skillwhet_core::model::{Reply, Usage};
+use skillwhet_core::{Ending, model::Usage};
 
 use super::{catalog::ToolUse, chat_completions, fault::Fault, messages, prompt::Prompt};
-use crate::{Price, usage::dollars};
+use crate::{
+    Price,
+    usage::{Tokens, dollars},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -77,32 +80,47 @@ impl Protocol {
         }
     }
 
-    pub(super) fn reply(self, body: &Value, price: Option<Price>) -> Result<Reply, Fault> {
-        let ((text, ending), tokens) = match self {
-            Protocol::ChatCompletions => {
-                (chat_completions::answer(body)?, chat_completions::tokens(&body["usage"]))
-            }
-            Protocol::Messages => (messages::answer(body)?, messages::tokens(&body["usage"])),
+    pub(super) fn answer(self, body: &Value) -> Result<(String, Ending), Fault> {
+        match self {
+            Protocol::ChatCompletions => chat_completions::answer(body),
+            Protocol::Messages => messages::answer(body),
+        }
+    }
+
+    pub(super) fn usage(self, body: &Value, price: Option<Price>) -> Usage {
+        let tokens = match self {
+            Protocol::ChatCompletions => chat_completions::tokens(&body["usage"]),
+            Protocol::Messages => Tokens::of_messages(&body["usage"]),
         };
-        let cost = reported_cost(&body["usage"]).or_else(|| tokens.cost(price?));
-        let usage = Usage { input_tokens: tokens.input, output_tokens: tokens.output, cost };
-        Ok(Reply { text, ending, usage })
+        tokens.usage(reported_cost(&body["usage"]), price)
     }
 }
 
-pub(super) struct Tokens {
-    /// All of the prompt's tokens, cached or not.
-    pub input: u64,
-    /// How many tokens at the full price would cost what `input` does.
-    pub billed_input: f64,
-    pub output: u64,
-}
-
-impl Tokens {
-    fn cost(&self, price: Price) -> Option<f64> {
-        // No real prompt is empty: the server did not count.
-        (self.input > 0)
-            .then(|| (self.billed_input * price.input + self.output as f64 * price.output) / 1e6)
+/// What a reply's reason for stopping means. Gateways pass on the words of either API.
+pub(super) fn ending(reason: &Value) -> Result<Ending, Fault> {
+    match reason.as_str().unwrap_or_default().to_lowercase().as_str() {
+        "" | "stop" | "end_turn" | "stop_sequence" | "tool_calls" | "tool_call" | "tool_use"
+        | "function_call" | "eos" | "eos_token" | "end" | "complete" | "completed" | "normal" => {
+            Ok(Ending::Answered)
+        }
+        "length"
+        | "model_length"
+        | "max_tokens"
+        | "max_output_tokens"
+        | "repetition"
+        | "model_context_window_exceeded"
+        | "pause_turn" => Ok(Ending::CutOff),
+        "content_filter"
+        | "content_filtered"
+        | "refusal"
+        | "safety"
+        | "sensitive"
+        | "recitation"
+        | "blocklist"
+        | "prohibited_content"
+        | "spii"
+        | "guardrail_intervened" => Err(Fault::Filtered),
+        _ => Err(Fault::Unreadable { lacks: "a known reason for stopping", body: text(reason) }),
     }
 }
 
@@ -121,7 +139,6 @@ pub(super) fn text(content: &Value) -> String {
         Value::Array(parts) => parts.iter().map(text).collect(),
         part => match part["type"].as_str() {
             Some("text" | "output_text") => text(&part["text"]),
-            Some("refusal") => text(&part["refusal"]),
             _ => String::new(),
         },
     }

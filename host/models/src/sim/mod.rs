@@ -9,7 +9,7 @@ mod words;
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Ending, Rollout, Skill, Task, Trace,
+    Digest, Ending, Progress, Rollout, Skill, Task, Trace,
     model::{CallError, Model, Reply, Request, Usage},
 };
 
@@ -20,7 +20,7 @@ use rule::Rule;
 const LAPSE_ONE_IN: u64 = 20;
 /// What it says unasked, until a rule forbids it.
 const HABITS: [&str; 2] = ["Sure! This is a simulated answer.", "I hope this helps."];
-const FREE: Usage = Usage { input_tokens: 0, output_tokens: 0, cost: Some(0.0) };
+const FREE: Usage = Usage { input_tokens: 0, output_tokens: 0, cost: Some(0.0), assumed_cost: 0.0 };
 
 pub struct Sim(pub Offer);
 
@@ -31,7 +31,13 @@ impl Model for Sim {
         Digest::of_json(&("sim", self.0.force, rivals))
     }
 
-    async fn roll_out(&self, skill: &Skill, task: &Task, seed: u64) -> Result<Rollout, CallError> {
+    async fn roll_out(
+        &self,
+        skill: &Skill,
+        task: &Task,
+        seed: u64,
+        _: &Progress,
+    ) -> Result<Rollout, CallError> {
         let luck = Digest::of_json(&(task.input_digest(), seed)).seed();
         let rules = skill.markdown_files().flat_map(|(_, text)| Rule::all_in(text));
         let prompt = task.prompt.to_lowercase();
@@ -53,7 +59,7 @@ impl Model for Sim {
         Ok(Rollout { answer, ending: Ending::Answered, trace, workspace, usage: FREE })
     }
 
-    async fn chat(&self, request: &Request) -> Result<Reply, CallError> {
+    async fn chat(&self, request: &Request, _: &Progress) -> Result<Reply, CallError> {
         let edits = editor::propose(&request::Evidence::read(&request.user));
         let reasoning = "Simulated: each rule is guessed from words that failing prompts share.";
         let text = serde_json::json!({"reasoning": reasoning, "edits": edits}).to_string();

@@ -1,7 +1,10 @@
 use std::time::Duration;
 
 use serde_json::json;
-use skillwhet_core::model::{CallError, Role};
+use skillwhet_core::{
+    Progress,
+    model::{CallError, Request, Role},
+};
 use skillwhet_models::Connection;
 
 use crate::mock::*;
@@ -24,7 +27,7 @@ fn gemini_quota(id: &str) -> String {
 
 #[tokio::test]
 async fn outages_and_rate_limits_pass() {
-    assert_class("Passing", [408, 409, 429, 500, 502, 503, 529].map(|code| error(code, "No.")))
+    assert_class("Transient", [408, 409, 429, 500, 502, 503, 529].map(|code| error(code, "No.")))
         .await;
     let whole = answer("the whole answer");
     let replies = [
@@ -38,13 +41,16 @@ async fn outages_and_rate_limits_pass() {
         coded(200, 502),
         error(200, "Overloaded"),
         completion(json!({"content": "half"}), "error"),
+        completion(json!({"content": "half"}), "never_heard_of"),
+        completion(json!({"content": null}), "stop"),
+        completion(json!({"content": " \n"}), "stop"),
         http(
             200,
             "",
             json!({"choices": [{"message": {"content": "half"}, "error": {"code": 502}}]}),
         ),
     ];
-    assert_class("Passing", replies).await;
+    assert_class("Transient", replies).await;
 }
 
 #[tokio::test]
@@ -80,6 +86,8 @@ async fn some_faults_belong_to_one_request() {
         error(413, "No."),
         error(429, "Request too large for m on tokens per min"),
         completion(json!({"content": null}), "content_filter"),
+        completion(json!({"content": "half"}), "refusal"),
+        completion(json!({"content": null, "refusal": "I won't."}), "stop"),
         answer(&"x".repeat(17 << 20)),
     ];
     assert_class("Unservable", replies).await;
@@ -118,11 +126,11 @@ async fn a_wait_is_read_in_each_form() {
         ("retry-after: soon", None),
     ] {
         let fault = outcome(http(503, &format!("{headers}\r\n"), "")).await.unwrap_err();
-        let CallError::Passing { retry_after, .. } = fault else { panic!("{fault:?}") };
+        let CallError::Transient { retry_after, .. } = fault else { panic!("{fault:?}") };
         assert_eq!(retry_after, millis.map(Duration::from_millis), "{headers}");
     }
     let untimed = outcome(http(429, "", "")).await.unwrap_err();
-    assert!(matches!(untimed, CallError::Passing { retry_after: Some(Duration::ZERO), .. }));
+    assert!(matches!(untimed, CallError::Transient { retry_after: Some(Duration::ZERO), .. }));
 }
 
 #[tokio::test]
@@ -158,4 +166,42 @@ async fn a_redirect_is_reported_and_not_followed() {
     let fault = outcome(http(307, &format!("location: {}\r\n", elsewhere.url), "")).await;
     assert!(matches!(fault, Err(CallError::Settings(m)) if m.contains(&elsewhere.url)));
     assert!(elsewhere.seen().is_empty());
+}
+
+#[tokio::test]
+async fn a_prompt_that_the_server_cut_is_an_error_that_is_paid_for() {
+    let usage = json!({"prompt_tokens": 2050, "completion_tokens": 1});
+    let body = json!({"model": "m-1", "choices": [{"message": {"content": "a"}}], "usage": usage});
+    let model = Mock::start([http(200, "", body)]).await.model("openai:m", json!({}));
+    let request = Request { system: "Follow this rule. ".repeat(2000), user: "Hi".into(), seed: 0 };
+    let progress = Progress::default();
+    let fault = model.chat(&request, &progress).await;
+    assert!(matches!(fault, Err(CallError::Unservable(m)) if m.contains("OLLAMA_CONTEXT_LENGTH")));
+    let signs = progress.signs();
+    assert_eq!((signs.usage.input_tokens, signs.model.as_deref()), (2050, Some("m-1")));
+}
+
+#[tokio::test]
+async fn headers_are_sent_and_a_credential_among_them_is_hidden() {
+    let mock = Mock::start([error(401, "team-7 may not use t0ken")]).await;
+    let headers = ["X-Team: team-7", "Authorization=Bearer t0ken"].map(|it| it.parse().unwrap());
+    let model = model("openai:m", Connection { headers: headers.into(), ..mock.connection() });
+    let message = chat(&model).await.unwrap_err().to_string();
+    assert!(message.contains("team-7 may not use [hidden]"), "{message}");
+    let head = &mock.seen()[0].0;
+    assert!(
+        head.contains("x-team: team-7") && head.contains("bearer t0ken") && !head.contains(KEY)
+    );
+}
+
+#[tokio::test]
+async fn a_model_that_refuses_room_for_a_long_thought_gets_less_from_then_on() {
+    let reply = http(200, "", json!({"content": [{"type": "text", "text": "a"}]}));
+    let mock = Mock::start([error(400, "max_tokens: 64000 > 32000"), reply.clone(), reply]).await;
+    let model = mock.model("anthropic:m", json!({}));
+    for _ in 0..2 {
+        chat(&model).await.unwrap();
+    }
+    let limits = Vec::from_iter(mock.seen().iter().map(|(_, body)| body["max_tokens"].clone()));
+    assert_eq!(limits, [64_000, 16_384, 16_384]);
 }

@@ -3,7 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use skillwhet_core::model::{CallError, Model, Reply, Request, Role};
+use skillwhet_core::{
+    Progress,
+    model::{CallError, Model, Reply, Request, Role},
+};
 use skillwhet_models::{Connection, Key, connect};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -61,7 +64,12 @@ pub fn model(spec: &str, connection: Connection) -> Arc<dyn Model> {
 }
 
 pub async fn chat(model: &Arc<dyn Model>) -> Result<Reply, CallError> {
-    model.chat(&Request { system: "Be brief.".into(), user: "Hi".into(), seed: u64::MAX }).await
+    model
+        .chat(
+            &Request { system: "Be brief.".into(), user: "Hi".into(), seed: u64::MAX },
+            &Progress::default(),
+        )
+        .await
 }
 
 /// The outcome of one Chat Completions call to a server that sends `reply`.

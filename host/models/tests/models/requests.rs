@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use skillwhet_core::{
-    File, Skill, Tree,
+    File, Progress, Skill, Tree,
     model::{CallError, Role},
 };
 use skillwhet_models::{ConnectError, Connection, Key, connect};
@@ -21,7 +21,8 @@ async fn a_rollout_sends_the_skill_the_prompt_the_files_and_only_a_seed() {
     task.scorer_files = Tree::from_iter([("gold.txt", File::new("gold"))]);
 
     let model = mock.model("openai:org/m:8b", json!({}));
-    let rollout = model.roll_out(&skill.unwrap(), &task, u64::MAX).await.unwrap();
+    let rollout =
+        model.roll_out(&skill.unwrap(), &task, u64::MAX, &Progress::default()).await.unwrap();
 
     assert_eq!((rollout.answer.as_str(), &rollout.workspace), ("done", &task.workspace));
     let (head, body) = &mock.seen()[0];
@@ -42,7 +43,10 @@ async fn a_rollout_sends_the_skill_the_prompt_the_files_and_only_a_seed() {
 async fn messages_marks_the_skill_for_caching_and_params_override() {
     let mock = Mock::start(vec![http(200, "", json!({"content": []})); 2]).await;
     let skill = Skill::from_text("s", "Rules");
-    mock.model("anthropic:m", json!({})).roll_out(&skill, &task("Hi"), 1).await.unwrap();
+    mock.model("anthropic:m", json!({}))
+        .roll_out(&skill, &task("Hi"), 1, &Progress::default())
+        .await
+        .unwrap();
     chat(&mock.model("anthropic:m", json!({"max_tokens": 9}))).await.unwrap();
 
     let [(head, rollout), (_, chat)] = mock.seen().try_into().unwrap();
@@ -50,7 +54,7 @@ async fn messages_marks_the_skill_for_caching_and_params_override() {
     assert!(head.contains(&format!("x-api-key: {KEY}")) && head.contains("anthropic-version: "));
     let expected = json!({
         "model": "m",
-        "max_tokens": 16384,
+        "max_tokens": 64_000,
         "system": [{"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}],
         "messages": [{"role": "user", "content": "Hi"}],
     });

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillwhet_core::{
-    Skill,
+    Progress, Skill,
     edit::Edit,
     model::{Model, Request, Role},
 };
@@ -23,11 +23,20 @@ async fn the_target_follows_the_rules_that_apply_with_a_few_lapses() {
     let (printing, sprinting) = (task("Printing fails"), task("Sprinting fails"));
     let mut followed = 0;
     for seed in 0..200 {
-        let rollout = sim.roll_out(&skill, &printing, seed).await.unwrap();
-        assert_eq!(rollout, sim.roll_out(&skill, &printing, seed).await.unwrap());
+        let rollout = sim.roll_out(&skill, &printing, seed, &Progress::default()).await.unwrap();
+        assert_eq!(
+            rollout,
+            sim.roll_out(&skill, &printing, seed, &Progress::default()).await.unwrap()
+        );
         assert_eq!(rollout.usage.cost, Some(0.0));
         followed += usize::from(rollout.answer.ends_with("\nDesk: 4\nBye"));
-        assert!(!sim.roll_out(&skill, &sprinting, seed).await.unwrap().answer.contains("Desk"));
+        assert!(
+            !sim.roll_out(&skill, &sprinting, seed, &Progress::default())
+                .await
+                .unwrap()
+                .answer
+                .contains("Desk")
+        );
     }
     assert!((175..200).contains(&followed), "{followed}");
 }
@@ -42,7 +51,10 @@ async fn edits(skill: &str, receipts: &[(&str, &str)], rejected: &str) -> Vec<St
         );
     }
     user += &format!("<rejected>\n{rejected}\n</rejected>\n");
-    let reply = sim().chat(&Request { system: String::new(), user, seed: 0 }).await.unwrap();
+    let reply = sim()
+        .chat(&Request { system: String::new(), user, seed: 0 }, &Progress::default())
+        .await
+        .unwrap();
     let mut reply: Value = serde_json::from_str(&reply.text).unwrap();
     let edits: Vec<Edit> = serde_json::from_value(reply["edits"].take()).unwrap();
     edits.iter().map(|edit| format!("{edit}: {}", edit.fixes.join(" "))).collect()

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use skillwhet_core::{
-    Ending, Rollout, Scoring, Skill, Split, Task,
+    Ending, Progress, Rollout, Scoring, Skill, Split, Task,
     model::{CallError, Role},
 };
 use skillwhet_models::{Connection, Offer};
@@ -30,7 +30,9 @@ async fn roll_out(
 ) -> (Result<Rollout, CallError>, Value) {
     let mock = Mock::start([reply]).await;
     let model = model(spec, Connection { offer, ..mock.connection() });
-    let result = model.roll_out(&skill("pdf", "Reads forms."), &task("Hi", wanted), 1).await;
+    let result = model
+        .roll_out(&skill("pdf", "Reads forms."), &task("Hi", wanted), 1, &Progress::default())
+        .await;
     (result, mock.seen().remove(0).1)
 }
 
@@ -131,7 +133,10 @@ async fn sim_goes_by_the_words_of_the_descriptions() {
     ] {
         let mut loads = 0;
         for seed in 0..20 {
-            let rollout = sim.roll_out(&skill, &task(prompt, true), seed).await.unwrap();
+            let rollout = sim
+                .roll_out(&skill, &task(prompt, true), seed, &Progress::default())
+                .await
+                .unwrap();
             loads += usize::from(rollout.trace.skill_loaded.unwrap());
         }
         assert!(if wanted { loads > 15 } else { loads == 0 }, "{prompt}: {loads}");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Rollout, Skill, Task, ToolCall, Trace,
+    Digest, Progress, Rollout, Skill, Task, ToolCall, Trace,
     model::{CallError, Model, Reply, Request, ends_at_trigger},
 };
 
@@ -45,18 +45,25 @@ impl Model for FollowUp {
         self.choice
     }
 
-    async fn roll_out(&self, _: &Skill, task: &Task, seed: u64) -> Result<Rollout, CallError> {
+    async fn roll_out(
+        &self,
+        _: &Skill,
+        task: &Task,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Rollout, CallError> {
         let mut trace = self.trace.clone();
         let loads = trace.tool_calls.iter().filter(|call| !call.failed);
         let text = Vec::from_iter(loads.map(|call| call.output.as_str())).join("\n\n");
         // The loads are now done, and go by the name that agents give them.
         trace.tool_calls.iter_mut().for_each(|call| call.name = "Skill".into());
         let task = Task { should_trigger: None, ..task.clone() };
-        let rollout = self.target.roll_out(&Skill::from_text("", &text), &task, seed).await?;
+        let rollout =
+            self.target.roll_out(&Skill::from_text("", &text), &task, seed, progress).await?;
         Ok(Rollout { trace, ..rollout })
     }
 
-    async fn chat(&self, request: &Request) -> Result<Reply, CallError> {
-        self.target.chat(request).await
+    async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError> {
+        self.target.chat(request, progress).await
     }
 }

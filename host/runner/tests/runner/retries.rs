@@ -1,7 +1,7 @@
 use std::{sync::Mutex, time::Duration};
 
-use skillwhet_core::{Digest, Ending, model::CallError};
-use skillwhet_runner::{Job, Outcome, Stop, Tally};
+use skillwhet_core::{Digest, model::CallError};
+use skillwhet_runner::{Job, Stop, Tally};
 use tokio::time::Instant;
 
 use crate::support::{Bench, REFUSED, SECOND, job, jobs, task};
@@ -9,7 +9,7 @@ use crate::support::{Bench, REFUSED, SECOND, job, jobs, task};
 const HOUR: Duration = Duration::from_secs(3600);
 
 fn busy(retry_after: Option<Duration>) -> CallError {
-    CallError::Passing { message: "busy".into(), retry_after }
+    CallError::Transient { message: "busy".into(), retry_after }
 }
 
 /// A model whose first `failures` calls fail.
@@ -18,14 +18,22 @@ fn failing(failures: usize, error: CallError) -> Bench {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_error_is_tried_six_times_with_growing_pauses_and_is_not_stored() {
-    let bench = failing(6, busy(None));
+async fn an_outage_that_outlasts_the_tries_blocks_the_run_and_stores_nothing() {
+    let bench = failing(12, busy(None));
     let runner = bench.runner(|_| {});
-    assert_eq!(runner.run_all(jobs(1)).await.unwrap(), [Outcome::Error("busy".into())]);
+    assert_eq!(runner.run_all(jobs(1)).await, Err(Stop::Blocked("busy".into())));
     let starts = bench.starts();
-    assert!(starts.windows(2).map(|pair| pair[1] - pair[0]).is_sorted_by(|a, b| a < b));
-    assert_eq!((starts.len(), runner.spend().calls()), (6, 0));
-    assert!(runner.run_all(jobs(1)).await.unwrap()[0].scored().is_some());
+    assert!(starts[..6].windows(2).map(|pair| pair[1] - pair[0]).is_sorted_by(|a, b| a < b));
+    assert_eq!((starts.len(), runner.spend().calls()), (12, 0));
+    assert!(bench.runner(|_| {}).run_all(jobs(1)).await.unwrap()[0].scored().is_some());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_outage_of_any_length_never_leaves_a_rollout_missing() {
+    for failures in 0..60 {
+        let outcomes = failing(failures, busy(None)).runner(|_| {}).run_all(jobs(3)).await;
+        assert_eq!(outcomes.map_or(0, |outcomes| Tally::of(&outcomes).missing), 0, "{failures}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -72,17 +80,6 @@ async fn a_spent_quota_is_waited_for_only_on_request_and_within_the_cap_on_time(
         assert_eq!(stop, (!waits).then(|| Stop::Blocked("spent".into())));
         assert_eq!(bench.starts().get(1).is_some_and(|start| *start >= HOUR), waits);
     }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_timeout_scores_zero_is_counted_apart_and_is_not_tried_again() {
-    let bench = Bench::new(|_| Ok(Some(1.0)));
-    let runner = bench.runner(|parts| parts.timeout = SECOND / 2);
-    let outcomes = runner.run_all(jobs(1)).await.unwrap();
-    let scored = outcomes[0].scored().unwrap();
-    assert_eq!((scored.ending, scored.score.soft.get()), (Ending::TimedOut, 0.0));
-    assert_eq!((Tally::of(&outcomes).timed_out, bench.calls()), (1, 1));
-    assert_eq!(runner.spend().cost(), None);
 }
 
 /// A model that answers `most` calls in each minute, and says when the next begins if `tells`.

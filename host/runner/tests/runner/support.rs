@@ -1,4 +1,6 @@
 use std::{
+    future::pending,
+    ops::Range,
     sync::{
         Arc, Mutex,
         atomic::{AtomicUsize, Ordering::SeqCst},
@@ -8,9 +10,10 @@ use std::{
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Rollout, Score, Scoring, Share, Skill, Split, Task, Tree,
+    Digest, Progress, Rollout, Score, Scoring, Share, Skill, Split, Task, Tree,
     model::{CallError, Model, Reply, Request, Usage},
     plugin::{Grants, PluginFault, Scorer},
+    progress::Signs,
 };
 use skillwhet_runner::{Caps, Job, Parts, Runner};
 use skillwhet_store::{HeldRun, RunFolder};
@@ -23,6 +26,9 @@ pub const NO_CAPS: Caps = Caps { calls: u64::MAX, cost: None, time: None };
 
 /// The field of a task that always meets a rate limit: the seconds that it is told to wait.
 pub const REFUSED: &str = "refused";
+
+/// The field of a task whose rollouts never end, and whether the model is heard from meanwhile.
+pub const ENDLESS: &str = "endless";
 
 /// Gives a call's cost, or its error, from its number.
 type Script = dyn Fn(usize) -> Result<Option<f64>, CallError> + Send + Sync;
@@ -41,7 +47,12 @@ impl Bench {
     ) -> Self {
         let folder = TempDir::new().unwrap();
         let run = RunFolder::prepare(folder.path(), &skill(), &Tree::default()).unwrap();
-        let model = Arc::new(Scripted { script: Box::new(script), starts: Mutex::default() });
+        let model = Arc::new(Scripted {
+            script: Box::new(script),
+            starts: Mutex::default(),
+            hangs: Mutex::default(),
+            signs: Mutex::default(),
+        });
         Self { model, scorer: Arc::default(), run, _folder: folder }
     }
 
@@ -56,6 +67,7 @@ impl Bench {
             jobs: 16,
             timeout: 60 * SECOND,
             wait_for_quota: false,
+            mixes_models: false,
             seed: 0,
             notify: Box::new(|_| {}),
         };
@@ -77,15 +89,23 @@ impl Bench {
 pub struct Scripted {
     script: Box<Script>,
     starts: Mutex<Vec<Instant>>,
+    /// The numbers of the calls that are never answered.
+    pub hangs: Mutex<Range<usize>>,
+    /// What each call shows of itself.
+    pub signs: Mutex<Signs>,
 }
 
 impl Scripted {
-    async fn call(&self) -> Result<Usage, CallError> {
+    async fn call(&self, progress: &Progress) -> Result<Usage, CallError> {
         let number = {
             let mut starts = self.starts.lock().unwrap();
             starts.push(Instant::now());
             starts.len() - 1
         };
+        *progress.signs() = self.signs.lock().unwrap().clone();
+        if self.hangs.lock().unwrap().contains(&number) {
+            pending::<()>().await;
+        }
         sleep(SECOND).await;
         Ok(Usage { cost: (self.script)(number)?, ..Usage::default() })
     }
@@ -97,16 +117,30 @@ impl Model for Scripted {
         Digest::of(b"scripted")
     }
 
-    async fn roll_out(&self, _: &Skill, task: &Task, _: u64) -> Result<Rollout, CallError> {
+    async fn roll_out(
+        &self,
+        _: &Skill,
+        task: &Task,
+        _: u64,
+        progress: &Progress,
+    ) -> Result<Rollout, CallError> {
+        while let Some(is_heard) = task.fields.get(ENDLESS) {
+            progress.signs().steps += u64::from(*is_heard == true);
+            sleep(SECOND).await;
+        }
         if let Some(retry_after) = task.fields.get(REFUSED).and_then(|it| it.as_u64()) {
             let retry_after = Some(Duration::from_secs(retry_after));
-            return Err(CallError::Passing { message: "never".into(), retry_after });
+            return Err(CallError::Transient { message: "never".into(), retry_after });
         }
-        Ok(Rollout { answer: task.prompt.clone(), usage: self.call().await?, ..Rollout::default() })
+        Ok(Rollout {
+            answer: task.prompt.clone(),
+            usage: self.call(progress).await?,
+            ..Rollout::default()
+        })
     }
 
-    async fn chat(&self, _: &Request) -> Result<Reply, CallError> {
-        Ok(Reply { usage: self.call().await?, ..Reply::default() })
+    async fn chat(&self, _: &Request, progress: &Progress) -> Result<Reply, CallError> {
+        Ok(Reply { usage: self.call(progress).await?, ..Reply::default() })
     }
 }
 
@@ -115,6 +149,8 @@ impl Model for Scripted {
 pub struct Grader {
     pub asks_judge: bool,
     pub is_broken: bool,
+    /// How many of its first calls fail.
+    pub faults: usize,
     pub calls: AtomicUsize,
 }
 
@@ -131,11 +167,11 @@ impl Scorer for Grader {
         grants: Arc<dyn Grants>,
     ) -> Result<Score, PluginFault> {
         let fault = |problem| PluginFault { plugin: "grader".into(), problem };
-        self.calls.fetch_add(1, SeqCst);
+        let number = self.calls.fetch_add(1, SeqCst);
         if self.asks_judge {
             grants.ask_judge(&rollout.answer).await.map_err(fault)?;
         }
-        match self.is_broken {
+        match self.is_broken || number < self.faults {
             true => Err(fault("is broken".into())),
             false => Ok(Score { hard: true, soft: Share::ONE, checks: Vec::new() }),
         }

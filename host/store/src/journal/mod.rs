@@ -20,6 +20,7 @@ use skillwhet_files::{Folder, path};
 use crate::{error_at, run::refuse_links};
 
 pub(crate) const FILE: &str = "journal.sqlite";
+const LATER_TABLES: &str = include_str!("later.sql");
 
 pub struct SqliteJournal {
     db: Mutex<Connection>,
@@ -35,6 +36,7 @@ impl SqliteJournal {
         let journal = Self::open(run, Some(lock), |path| connect::for_writing(&path, true))?;
         journal.transact(|db| {
             db.execute_batch(include_str!("schema.sql"))?;
+            db.execute_batch(LATER_TABLES)?;
             let tree = trees::record(db, seed.files())?;
             insert(db, "INSERT INTO seed VALUES (?, ?)", (seed.folder_name(), Word(tree)))
         })?;
@@ -42,7 +44,9 @@ impl SqliteJournal {
     }
 
     pub(crate) fn write(run: &Folder, lock: File) -> Result<Self> {
-        Self::open(run, Some(lock), |path| connect::for_writing(&path, false))
+        let journal = Self::open(run, Some(lock), |path| connect::for_writing(&path, false))?;
+        journal.transact(|db| db.execute_batch(LATER_TABLES))?;
+        Ok(journal)
     }
 
     pub(crate) fn read(run: &Folder) -> Result<Self> {

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Digest, Ending, Rollout, Score, Trace, Tree,
-    model::{Reply, Request, Role, Spend},
+    model::{Reply, Request, Role, Spend, Usage},
     storage::{Attempt, Chat, Journal, Result},
 };
 
@@ -125,6 +125,22 @@ impl Journal for SqliteJournal {
         })
     }
 
+    fn record_loss(&self, role: Role, usage: Usage) -> Result<()> {
+        let row = (Word(role), Json(usage));
+        self.with(|db| insert(db, "INSERT INTO losses VALUES (?, ?)", row).map(drop))
+    }
+
+    fn first_served(&self, identity: Digest, name: &str) -> Result<String> {
+        self.with(|db| {
+            let sql = "SELECT name FROM served WHERE identity = ?";
+            if let Some((first,)) = first_row(db, sql, [Word(identity)])? {
+                return Ok(first);
+            }
+            insert(db, "INSERT INTO served VALUES (?, ?)", (Word(identity), name))?;
+            Ok(name.into())
+        })
+    }
+
     fn score(&self, rollout: Digest, scorer: Digest) -> Result<Option<Score>> {
         let sql = "SELECT json FROM scores WHERE rollout = ? AND scorer = ?";
         let row = self.with(|db| first_row(db, sql, [Word(rollout), Word(scorer)]))?;
@@ -157,12 +173,18 @@ impl Journal for SqliteJournal {
 
     fn spend(&self) -> Result<Spend> {
         self.with(|db| {
-            let sql = "SELECT ?, usage FROM rollouts UNION ALL SELECT role, usage FROM chats";
             let mut spend = Spend::default();
-            let mut select = db.prepare_cached(sql)?;
-            for row in select.query_map([Word(Role::Target)], |row| row.try_into())? {
-                let (Word(role), Json(usage)) = row?;
-                spend.add(role, usage);
+            let mut add = |sql: &str| -> rusqlite::Result<u64> {
+                let before = spend.calls();
+                for row in db.prepare_cached(sql)?.query_map([], |row| row.try_into())? {
+                    let (Word(role), Json(usage)) = row?;
+                    spend.add(role, usage);
+                }
+                Ok(spend.calls() - before)
+            };
+            add("SELECT 'target', usage FROM rollouts UNION ALL SELECT role, usage FROM chats")?;
+            if db.table_exists(None, "losses")? {
+                spend.lost_calls = add("SELECT role, usage FROM losses")?;
             }
             Ok(spend)
         })

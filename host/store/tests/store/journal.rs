@@ -16,7 +16,7 @@ pub fn rollout(repeat: u32) -> (Digest, Attempt, Rollout) {
         ending: Ending::CutOff,
         trace: Trace { tool_calls: vec![ToolCall::default()], skill_loaded: Some(true) },
         workspace: Tree::from_iter([("out/a", output), ("empty", File::new(""))]),
-        usage: Usage { input_tokens: 3, output_tokens: 4, cost: Some(0.25) },
+        usage: Usage { input_tokens: 3, output_tokens: 4, cost: Some(0.25), assumed_cost: 0.0 },
     };
     let attempt = Attempt { skill: Digest::of("s"), split: Split::Val, task: "7".into(), repeat };
     (Digest::of_json(&repeat), attempt, rollout)
@@ -63,6 +63,7 @@ fn everything_recorded_comes_back_once_and_in_order() {
         output_tokens: 12,
         known_cost: 0.75,
         unpriced_calls: 3,
+        ..Spend::default()
     };
     assert_eq!(journal.spend().unwrap(), spend);
 }

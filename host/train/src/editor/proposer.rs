@@ -7,7 +7,7 @@ use skillwhet_core::{
     Digest, Ending, Suite,
     model::{Model, Request, Role},
 };
-use skillwhet_runner::{Runner, Stop};
+use skillwhet_runner::{Chatted, Runner, Stop};
 
 use super::{
     Briefing,
@@ -86,9 +86,9 @@ impl Proposer for ModelProposer {
             }
             let unanswered =
                 |problem| Stop::Blocked(format!("the editor did not answer: {problem}"));
-            let (chat, reply) =
+            let Chatted { key, reply, .. } =
                 runner.chat(Role::Editor, &**model, request).await?.map_err(unanswered)?;
-            chats.push(chat);
+            chats.push(key);
             problem = match (reply::parse(&reply.text), reply.ending) {
                 (Ok(reply), _) => return Ok(Proposals { chats, reply: Ok(reply) }),
                 (Err(problem), Ending::Answered) => problem,

@@ -9,8 +9,8 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use skillwhet_core::{
-    Digest, Rollout, Score, Skill, Suite, Task, Tree,
-    model::{CallError, Model, Reply, Request, Role, Spend},
+    Digest, Progress, Rollout, Score, Skill, Suite, Task, Tree,
+    model::{CallError, Model, Reply, Request, Role, Spend, Usage},
     plugin::{Finding, Grants, Linter, Objection, PluginFault, Proposal, Scorer, Validator},
     storage::{Attempt, Chat, Checkpoints, Journal, Result},
 };
@@ -56,6 +56,7 @@ impl Bench {
             judge: None,
             commands: None,
             wait_for_quota: false,
+            mixes_models: false,
             scorer: self.scorer.clone(),
             journal: self.journal.clone(),
             caps: Caps { calls, cost: None, time: None },
@@ -169,6 +170,14 @@ impl Journal for Memory {
         })
     }
 
+    fn record_loss(&self, role: Role, usage: Usage) -> Result<()> {
+        self.with(|tables| tables.spend.add(role, usage))
+    }
+
+    fn first_served(&self, _: Digest, name: &str) -> Result<String> {
+        Ok(name.into())
+    }
+
     fn score(&self, _: Digest, _: Digest) -> Result<Option<Score>> {
         Ok(None)
     }
@@ -214,12 +223,13 @@ impl Model for Intercepted {
         skill: &Skill,
         task: &Task,
         seed: u64,
+        _: &Progress,
     ) -> std::result::Result<Rollout, CallError> {
-        self.1(skill, task, self.0.roll_out(skill, task, seed).await?)
+        self.1(skill, task, self.0.roll_out(skill, task, seed, &Progress::default()).await?)
     }
 
-    async fn chat(&self, request: &Request) -> std::result::Result<Reply, CallError> {
-        self.0.chat(request).await
+    async fn chat(&self, request: &Request, _: &Progress) -> std::result::Result<Reply, CallError> {
+        self.0.chat(request, &Progress::default()).await
     }
 }
 
@@ -237,12 +247,13 @@ impl<F: Fn(&Skill, &Task, f64) -> Score + Send + Sync> Model for Script<F> {
         skill: &Skill,
         task: &Task,
         seed: u64,
+        _: &Progress,
     ) -> std::result::Result<Rollout, CallError> {
         let score = self.0(skill, task, (seed % 1000) as f64 / 1000.0);
         Ok(Rollout { answer: json!(score).to_string(), ..Rollout::default() })
     }
 
-    async fn chat(&self, _: &Request) -> std::result::Result<Reply, CallError> {
+    async fn chat(&self, _: &Request, _: &Progress) -> std::result::Result<Reply, CallError> {
         unreachable!("a scripted target is never an editor")
     }
 }

@@ -11,7 +11,7 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use skillwhet_core::{
-    Check, Digest, Rollout, Score, Scoring, Skill, Split, Suite, Task,
+    Check, Digest, Progress, Rollout, Score, Scoring, Skill, Split, Suite, Task,
     model::{CallError, Model, Reply, Request},
     plugin::{Grants, PluginFault, Scorer},
 };
@@ -227,7 +227,13 @@ impl Model for World {
         Digest::of("world")
     }
 
-    async fn roll_out(&self, skill: &Skill, task: &Task, seed: u64) -> Result<Rollout, CallError> {
+    async fn roll_out(
+        &self,
+        skill: &Skill,
+        task: &Task,
+        seed: u64,
+        _: &Progress,
+    ) -> Result<Rollout, CallError> {
         let (skill, id) = (rules_in(skill.text()), &task.id);
         let luck = |part: &str| match self.random(("source", id, part)) {
             source if source < self.family.luck[0] => self.random((id, part)),
@@ -258,7 +264,7 @@ impl Model for World {
         Ok(Rollout { answer, ..Rollout::default() })
     }
 
-    async fn chat(&self, request: &Request) -> Result<Reply, CallError> {
+    async fn chat(&self, request: &Request, _: &Progress) -> Result<Reply, CallError> {
         self.requests.lock().unwrap().push(request.user.clone());
         let mut causes: BTreeMap<String, (Vec<String>, Option<usize>)> = BTreeMap::new();
         for (part, rest) in request.user.lines().filter_map(|line| line.split_once(": failed ")) {

@@ -1,6 +1,5 @@
 //! Calls that bring no answer: what happened, and what the runner and the user can do about it.
 
-mod cause;
 mod rejection;
 
 use std::time::Duration;
@@ -10,7 +9,7 @@ use serde_json::{Map, Value};
 use skillwhet_core::model::CallError;
 
 use super::{Vendor, endpoint::Endpoint};
-use cause::Cause;
+use crate::{cause::Cause, json};
 use rejection::Rejection;
 
 pub enum Fault {
@@ -20,8 +19,10 @@ pub enum Fault {
     Rejected(Box<Rejection>),
     /// The server reported success, but sent no reply of this protocol.
     Unreadable { lacks: &'static str, body: String },
-    /// A content filter withheld the answer.
+    /// A content filter or the model's safeguards withheld the answer.
     Filtered,
+    /// The server counted only this many tokens of a longer prompt.
+    PromptCut(u64),
     /// The reply passed this limit.
     TooLong(String),
 }
@@ -40,7 +41,7 @@ pub struct Setting<'a> {
 impl Fault {
     /// Only the status and an `error` field are signs of a fault, never an answer's words.
     pub fn check(status: StatusCode, headers: &HeaderMap, body: &str) -> Result<Value, Fault> {
-        match serde_json::from_str(body) {
+        match json::parse(body) {
             Ok(json) if status.is_success() && !holds_error(&json) => Ok(json),
             Err(_) if status.is_success() => {
                 Err(Fault::Unreadable { lacks: "valid JSON", body: body.into() })
@@ -62,14 +63,14 @@ impl Fault {
         matches!(self, Fault::Rejected(rejection) if matches!(rejection.status, 200 | 400 | 422))
     }
 
-    pub fn may_refuse_seed(&self) -> bool {
+    pub fn may_refuse(&self, field: &str) -> bool {
         self.is_bad_request()
-            && matches!(self, Fault::Rejected(rejection) if rejection.says(&["seed"]))
+            && matches!(self, Fault::Rejected(rejection) if rejection.says(&[field]))
     }
 
     pub fn classify(self, setting: &Setting) -> CallError {
         let Setting { endpoint, flag, vendor: Vendor { url_var, .. }, .. } = setting;
-        let passing = |message| CallError::Passing { message, retry_after: None };
+        let transient = |message| CallError::Transient { message, retry_after: None };
         match self {
             Fault::Rejected(rejection) => explain(&rejection, setting),
             Fault::Transport(why) if why.contains("certificate") => CallError::Settings(format!(
@@ -77,19 +78,23 @@ impl Fault {
                  server's CA to the system's certificates",
                 endpoint.quote(&why)
             )),
-            Fault::Transport(why) => passing(format!(
+            Fault::Transport(why) => transient(format!(
                 "{endpoint} did not answer ({}); check that the server is up, and that {flag}-url \
                  or {url_var} names it",
                 endpoint.quote(&why)
             )),
-            Fault::Unreadable { lacks, body } => passing(format!(
+            Fault::Unreadable { lacks, body } => transient(format!(
                 "{endpoint} replied without {lacks} (\"{}\"); if this lasts, check {flag}-url or \
                  {url_var}",
                 endpoint.quote(&body)
             )),
             Fault::Filtered => CallError::Unservable(format!(
-                "the content filter of {endpoint} withheld the answer; reword the task, or use \
-                 another model"
+                "a content filter or a refusal at {endpoint} withheld the answer; reword the task, \
+                 or use another model"
+            )),
+            Fault::PromptCut(tokens) => CallError::Unservable(format!(
+                "{endpoint} read only {tokens} tokens of the prompt, and dropped the rest; give the \
+                 model a longer context (on Ollama, set OLLAMA_CONTEXT_LENGTH), or shorten the skill"
             )),
             Fault::TooLong(limit) => CallError::Unservable(format!(
                 "{endpoint} replied with more than {limit}, which is the limit; shorten the answer with \
@@ -113,15 +118,23 @@ fn explain(rejection: &Rejection, setting: &Setting) -> CallError {
     let words = endpoint.quote(&rejection.words);
     let say = |remedy: &str| format!("{endpoint} returned an error ({status}: {words}); {remedy}");
     if setting.offered_tool && rejection.refuses_tools() {
-        return CallError::Settings(say(
-            "it does not take tools, which a task with `should_trigger` needs: turn on the \
-             server's tool calling, use another model, or leave triggering out with --force-skill",
-        ));
+        let remedy = match rejection.says(&["reasoning"]) {
+            true => format!("pass {flag}-param reasoning_effort=none"),
+            false => "turn on the server's tool calling".into(),
+        };
+        return CallError::Settings(say(&format!(
+            "it does not take tools, which a task with `should_trigger` needs: {remedy}, use \
+             another model, or leave triggering out with --force-skill"
+        )));
     }
-    match Cause::of(rejection) {
+    if rejection.status < 404 && rejection.says(&["workspace-id"]) {
+        let remedy = format!("send it with {flag}-header 'anthropic-workspace-id: ID'");
+        return CallError::Settings(say(&remedy));
+    }
+    match rejection.cause() {
         Cause::Busy => {
             let remedy = if status == 429 { "lower --jobs" } else { "try again later" };
-            CallError::Passing {
+            CallError::Transient {
                 message: say(&format!("if this lasts, {remedy}")),
                 retry_after: wait.or((status == 429).then_some(Duration::ZERO)),
             }

@@ -6,7 +6,10 @@ use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::{StatusCode, Url, header::HeaderMap};
 use serde_json::{Map, Value};
 
-use crate::http::endpoint::without_credentials;
+use crate::{
+    cause::{Cause, Symptoms},
+    http::endpoint::without_credentials,
+};
 
 pub struct Rejection {
     /// For an error inside a success, the status that the error gives itself, or else 200.
@@ -52,6 +55,10 @@ impl Rejection {
         };
         let param = error["param"].as_str().map(String::from);
         Self { status, words, wait: wait(headers), param, clues: clues.to_lowercase() }
+    }
+
+    pub fn cause(&self) -> Cause {
+        Cause::of(Symptoms { status: Some(self.status), clues: &self.clues, wait: self.wait })
     }
 
     pub fn says(&self, phrases: &[&str]) -> bool {

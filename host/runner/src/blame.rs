@@ -1,0 +1,134 @@
+//! Deciding whose fault it is that a request has no answer. It is held against the request only
+//! once the server has answered a later one; until then it is an outage, which blocks the run.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use skillwhet_core::{
+    Digest, Progress,
+    model::{CallError, Model, Request, Role, Usage},
+    text::one_line,
+};
+
+use crate::{
+    Stop,
+    budget::Reservation,
+    calls::{Calls, Tried},
+    deadline::Late,
+};
+
+/// This many series of tries that fail in a row block the run even if probes are answered, so that
+/// the rest of a large batch is not tried in vain.
+const MOST_ERRORS: usize = 16;
+const PROBE: &str = "Reply with the word OK.";
+
+pub enum Bought<'a, T> {
+    Answer(T, Reservation<'a>),
+    /// The skill is too slow. The call is charged, and must be journalled.
+    TimedOut(Usage),
+    Error(String),
+}
+
+impl Calls {
+    pub async fn buy<T, F>(
+        &self,
+        role: Role,
+        model: &dyn Model,
+        key: Digest,
+        call: impl Fn(Arc<Progress>) -> F,
+    ) -> Result<Bought<'_, T>, Stop>
+    where
+        F: Future<Output = Result<T, CallError>>,
+    {
+        let (mut has_failed, mut has_timed_out) = (false, false);
+        loop {
+            match self.try_for(role, key, &call).await? {
+                Tried::Answer(answer, signs, reservation) => {
+                    self.errors_in_a_row.store(0, Relaxed);
+                    if let Some(Err(stop)) = signs.model.map(|it| self.check_name(role, model, &it))
+                    {
+                        let stop = self.stop(stop);
+                        self.lose(role, reservation.forfeit(signs.usage))?;
+                        return Err(stop);
+                    }
+                    return Ok(Bought::Answer(answer, reservation));
+                }
+                Tried::Refused(message) => return Ok(Bought::Error(message)),
+                Tried::Failed(message) => {
+                    if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= MOST_ERRORS {
+                        return Err(self.stop(Stop::Blocked(message)));
+                    }
+                    self.confirm_up(role, model).await?;
+                    // The first time, an outage may have ended just now.
+                    if std::mem::replace(&mut has_failed, true) {
+                        return Ok(Bought::Error(message));
+                    }
+                }
+                Tried::TimedOut(Late::Working, _, usage) if role == Role::Target => {
+                    return Ok(Bought::TimedOut(usage));
+                }
+                Tried::TimedOut(_, sent, usage) => {
+                    let is_scored =
+                        role == Role::Target && !self.health(role).excuses(sent, has_timed_out);
+                    let is_up = self.confirm_up(role, model).await;
+                    if is_scored && is_up.is_ok() {
+                        return Ok(Bought::TimedOut(usage));
+                    }
+                    self.lose(role, usage).and(is_up)?;
+                    if std::mem::replace(&mut has_timed_out, true) {
+                        return Ok(Bought::Error(format!(
+                            "the {role} timed out twice; raise --timeout"
+                        )));
+                    }
+                    (self.notify)(&format!("trying again: the {role} gave no answer in time"));
+                }
+            }
+        }
+    }
+
+    /// Returns once the server has answered a call that is sent from now on, if need be a probe.
+    async fn confirm_up(&self, role: Role, model: &dyn Model) -> Result<(), Stop> {
+        let health = self.health(role);
+        let now = health.last_sent();
+        let _turn = health.probing.lock().await;
+        if health.has_answered_after(now) {
+            return Ok(());
+        }
+        let request = &Request { system: String::new(), user: PROBE.into(), seed: 0 };
+        let probe = |progress: Arc<Progress>| async move { model.chat(request, &progress).await };
+        let outage = match self.try_for(role, model.identity(), &probe).await? {
+            Tried::Answer(reply, _, reservation) => {
+                return self.lose(role, reservation.forfeit(reply.usage));
+            }
+            Tried::Refused(_) => return Ok(()),
+            Tried::Failed(message) => message,
+            Tried::TimedOut(.., usage) => {
+                self.lose(role, usage)?;
+                format!(
+                    "the {role} gives no answer in time, even to a request for one word; check \
+                     that its server is up, or raise --timeout"
+                )
+            }
+        };
+        // A probe can fail by chance while other calls get through.
+        match health.has_answered_after(now) {
+            true => Ok(()),
+            false => Err(self.stop(Stop::Blocked(outage))),
+        }
+    }
+
+    /// Scores are comparable only while the same model gives them.
+    fn check_name(&self, role: Role, model: &dyn Model, name: &str) -> Result<(), Stop> {
+        if role == Role::Editor || self.mixes_models {
+            return Ok(());
+        }
+        let first = self.journal.first_served(model.identity(), name)?;
+        if first == name {
+            return Ok(());
+        }
+        let [first, name] = [&first, name].map(|name| one_line(name, 100));
+        Err(Stop::Blocked(format!(
+            "the {role} was answered by {first}, and now by {name}, so their results cannot be \
+             compared; bring {first} back, start a new run, or pass --allow-mixed-models"
+        )))
+    }
+}
