@@ -151,6 +151,11 @@ impl Spend {
         self.target_calls + self.editor_calls + self.judge_calls
     }
 
+    /// The calls that were not lost.
+    pub fn results(&self) -> u64 {
+        self.calls().saturating_sub(self.lost_calls)
+    }
+
     /// `None` unless the cost of every call is known.
     pub fn cost(&self) -> Option<f64> {
         (self.unpriced_calls == 0).then_some(self.known_cost)

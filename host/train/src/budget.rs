@@ -46,11 +46,16 @@ impl Budget {
         let [val, test] =
             [&suite.val, &suite.test].map(|split| units(split.iter().map(|task| &**task)).len());
         let stake = gate::stake(settings.gate.risk, true);
+        let most = GATE_SHARE * total as f64 / 2.0;
+        // A gate that fails on most of a small val leaves the user asking about the rest.
+        let fewest = if val as f64 <= most.min(2.0 * FEW_PAIRS) {
+            FEW_PAIRS.max(val as f64)
+        } else {
+            FEW_PAIRS
+        };
         let wanted = tasks_to_prove(gains, stake)
-            .map_or(f64::INFINITY, |tasks| (CAUTION * tasks as f64).max(FEW_PAIRS));
-        let pairs = (wanted.min(GATE_SHARE * total as f64 / 2.0) as usize)
-            .min(2 * val)
-            .max(fewest_tasks(stake));
+            .map_or(f64::INFINITY, |tasks| (CAUTION * tasks as f64).max(fewest));
+        let pairs = (wanted.min(most) as usize).min(2 * val).max(fewest_tasks(stake));
         // Other groups are rolled out whole, and their losses again.
         let guarded = suite.val.iter().filter(|task| task.group.is_some()).count();
         Self { total, gate: 2 * (pairs + 2 * guarded), test: 2 * test.min(total / 10), editor }
@@ -79,7 +84,8 @@ impl Training {
     /// Some targets spend one call on loading the skill, and then another on the answer.
     fn calls_per_rollout(&self, history: &History) -> f64 {
         let gated: usize = history.gates.iter().map(|gate| gate.ruling.val.by_task.len()).sum();
-        if history.spend.target_calls <= (history.observations.len() + 2 * gated) as u64 {
+        let rollouts = (history.observations.len() + 2 * gated) as u64;
+        if history.spend.target_calls <= rollouts + history.spend.lost_calls {
             return 1.0;
         }
         let takes_two = |task: &Task| task.should_trigger == Some(true) && !ends_at_trigger(task);

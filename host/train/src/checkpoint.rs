@@ -28,7 +28,7 @@ impl Training {
             let budget = self.budget(history, left);
             budget.for_editing(left) as u64 >= wait / 2 + budget.gate as u64
         };
-        history.spend.calls() - history.calls_at_last_candidate >= wait
+        history.spend.results() - history.calls_at_last_candidate >= wait.max(1)
             && has_room()
             && (0..history.edits.len()).any(|edit| history.standing(edit) == Standing::Kept)
     }

@@ -48,11 +48,15 @@ impl Training {
             (Editor::new(self), Screen::new(&self.suite.train, self.runner.seed()));
         while closed.is_none() {
             screen.update(history);
-            closed = self.round(history, &mut screen, &editor).await?;
-            if closed.is_some() || self.checkpoint_is_due(history) {
-                self.nominate(history, &screen, closed)?;
-                self.try_candidate(history).await?;
+            // The history alone says what comes next, so a resume takes the same turn.
+            if !self.checkpoint_is_due(history) {
+                closed = self.round(history, &mut screen, &editor).await?;
+                if closed.is_none() {
+                    continue;
+                }
             }
+            self.nominate(history, &screen, closed)?;
+            self.try_candidate(history).await?;
         }
         match closed {
             Some(reason) if history.finish.is_none() => self.finish(history, reason).await,

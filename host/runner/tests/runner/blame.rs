@@ -45,7 +45,7 @@ async fn a_slow_skill_scores_zero_while_the_server_answers() {
     let outcomes = runner.run_all((0..20).map(|number| endless(number, false)).collect()).await;
     assert_eq!(Tally::of(&outcomes.unwrap()).timed_out, 20);
     let spend = runner.spend();
-    assert_eq!(spend.calls() - spend.lost_calls, 20);
+    assert_eq!(spend.results(), 20);
     assert_eq!(spend, runner.journal().spend().unwrap());
     assert!(spend.lost_calls as usize - bench.calls() <= 4, "only the first are asked again");
 }

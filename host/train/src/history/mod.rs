@@ -42,7 +42,7 @@ pub struct History {
     /// The spend at the last entry. Plans rest on this and not on the journal's total, so that
     /// a round which was cut short is planned the same way again.
     pub spend: Spend,
-    /// The calls that had been made when the last candidate was put forward.
+    /// The calls that had brought a result when the last candidate was put forward, or gated.
     pub calls_at_last_candidate: u64,
     /// The steps that had been taken by then.
     pub steps_at_last_candidate: usize,
@@ -245,11 +245,12 @@ impl History {
                     (Some(screening), self.rounds);
             }
             Event::Nominated(nomination) => {
-                self.calls_at_last_candidate = self.spend.calls();
+                self.calls_at_last_candidate = self.spend.results();
                 self.steps_at_last_candidate = self.steps.len();
                 self.nomination = Some(nomination);
             }
             Event::Gated(gate) => {
+                self.calls_at_last_candidate = self.spend.results();
                 self.nomination.iter_mut().for_each(|nomination| nomination.terms = None);
                 if gate.ruling.verdict == Verdict::Rejected {
                     for edit in &gate.edits - &self.accepted_edits() {
