@@ -46,7 +46,7 @@ fn with_defaults(mut command: Command) -> Result<Command> {
             let table = DeTable::parse(&file.text).map_err(|error| {
                 file.error(error.span().map_or(0, |span| span.start), error.message())
             })?;
-            command = file.apply(command, table.get_ref())?;
+            command = file.apply(command, table.get_ref(), Vec::new())?;
         }
     }
     Ok(command)
@@ -64,10 +64,22 @@ impl ConfigFile {
         anyhow!("{}:{}: {problem}", self.path.display(), self.text[..at].matches('\n').count() + 1)
     }
 
-    /// Plain keys go first, so that a command's own section overrides them.
-    fn apply(&self, mut command: Command, table: &DeTable) -> Result<Command> {
+    /// Plain keys go first, so that a command's own section overrides them. `skill` is the one that
+    /// the file has named so far, and goes first of all, since a `suite` is that skill's.
+    fn apply(
+        &self,
+        mut command: Command,
+        table: &DeTable,
+        mut skill: Vec<String>,
+    ) -> Result<Command> {
         let mut entries: Vec<_> = table.iter().collect();
-        entries.sort_by_key(|(key, value)| (value.get_ref().is_table(), key.span().start));
+        entries.sort_by_key(|(key, value)| {
+            (
+                value.get_ref().is_table(),
+                !key.get_ref().eq_ignore_ascii_case("skill"),
+                key.span().start,
+            )
+        });
         let mut seen = HashSet::new();
         for (key, value) in entries {
             let name = key.get_ref().to_lowercase().replace('_', "-");
@@ -77,13 +89,19 @@ impl ConfigFile {
                     bail!(refuse("`resume` takes no defaults; a run keeps its own settings".into()))
                 }
                 (DeValue::Table(section), Some(inner)) => {
-                    let inner = self.apply(inner, section)?;
+                    let inner = self.apply(inner, section, skill.clone())?;
                     command.mut_subcommand(&name, |_| inner)
                 }
                 _ if !seen.insert(name.clone()) => bail!(refuse(format!("`{name}` is set twice"))),
                 (value, _) => {
                     let values = self.values(&command, &name, value);
-                    set_default(command, &name, &values.map_err(|error| refuse(error.to_string()))?)
+                    let values = values.map_err(|error| refuse(error.to_string()))?;
+                    match name.as_str() {
+                        "skill" => skill.clone_from(&values),
+                        "suite" => command = set_default(command, flags::SUITE_OF, &skill),
+                        _ => {}
+                    }
+                    set_default(command, &name, &values)
                 }
             };
         }

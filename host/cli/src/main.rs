@@ -8,6 +8,7 @@ mod flags;
 mod home;
 mod html;
 mod output;
+mod package;
 mod plugins;
 mod run;
 

@@ -17,6 +17,7 @@ mod suite;
 mod task;
 pub mod text;
 mod tree;
+pub mod words;
 
 pub use digest::Digest;
 pub use progress::Progress;

@@ -66,7 +66,7 @@ pub trait Journal: Send + Sync {
 
 /// A run's history in version control. Commits are named by their ids in hex.
 pub trait Checkpoints: Send + Sync {
-    /// Commits exactly the bytes of `skill`, on no branch, and keeps the commit from being
+    /// Commits `skill` on no branch, and keeps the commit from being
     /// collected. With no parent this is the run's starting point.
     fn commit(&self, skill: &Skill, parent: Option<&str>, message: &str) -> Result<String>;
 

@@ -1,33 +1,19 @@
 //! File names that have a meaning, in any letter case.
 
-use std::collections::HashMap;
-
-use crate::path;
-
 /// Makes a folder a run folder, from the first moment of its making.
 pub const RUN_MARKER: &str = "skillwhet.run";
 
-/// Each makes its folder a suite.
-const TASKS: &[&str] = &["train.jsonl", "val.jsonl", "test.jsonl", "evals.json"];
+/// The usual names of a suite's tasks. A skill's sample can have one too.
+pub const TASKS: &[&str] = &["train.jsonl", "val.jsonl", "test.jsonl", "evals.json"];
 
-/// A suite's files when they lie beside its tasks. Elsewhere they can be a skill's own.
-const BESIDE_TASKS: &[&str] =
-    &["scoring.md", "failure_classes.md", "judge.md", "rubric.py", "checks.toml"];
+/// Where a skill keeps its evals.
+const EVALS: &str = "evals";
 
 /// Each marks a folder that a program fills: a run, a build cache, a Python environment.
 const FOLDER_MARKERS: &[&str] = &[RUN_MARKER, "cachedir.tag", "pyvenv.cfg"];
 
-const TOOLING: &[&str] = &[
-    ".git",
-    ".hg",
-    ".jj",
-    ".svn",
-    ".skillwhet",
-    "skillwhet.toml",
-    "evals",
-    "node_modules",
-    ".venv",
-];
+const TOOLING: &[&str] =
+    &[".git", ".hg", ".jj", ".svn", ".skillwhet", "skillwhet.toml", "node_modules", ".venv"];
 
 const LITTER: &[&str] = &[
     ".ds_store",
@@ -62,18 +48,18 @@ const SECRETS: &[&str] = &[
     "id_rsa",
     "id_ecdsa",
     "id_ed25519",
-    "*.pem",
-    "*.key",
     "*.p12",
     "*.pfx",
     "credentials.json",
-    "token.json",
     "secrets.json",
     "secrets.toml",
     "secrets.yaml",
     "secrets.yml",
     "settings.local.json",
 ];
+
+/// A certificate, a slide deck and a design token have these names too, so the content decides.
+const MAYBE_SECRETS: &[&str] = &["*.pem", "*.key", "token.json"];
 
 /// They look like secrets, but show which ones to set.
 const SECRET_TEMPLATES: &[&str] = &["*.example", "*.sample", "*.template"];
@@ -83,38 +69,35 @@ pub fn is_litter(name: &str) -> bool {
     is_among(name, LITTER)
 }
 
+/// Whether the name alone says that this holds keys.
+pub fn is_secret(name: &str) -> bool {
+    is_among(name, SECRETS) && !is_among(name, SECRET_TEMPLATES)
+}
+
+pub fn may_be_secret(name: &str) -> bool {
+    is_among(name, MAYBE_SECRETS)
+}
+
+/// Whether the path in a skill's folder is that of its evals, or of what some tool keeps.
+pub fn is_tooling(path: &str) -> bool {
+    path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(EVALS))
+        || path.split('/').any(|name| is_among(name, TOOLING) || is_litter(name))
+}
+
+/// Whether a program fills the folder that holds this.
+pub fn is_marker(name: &str) -> bool {
+    is_among(name, FOLDER_MARKERS)
+}
+
 /// Whether the path alone keeps a file out of every skill package.
 pub fn is_never_packaged(path: &str) -> bool {
-    path.split('/').any(|name| {
-        [TASKS, TOOLING, LITTER].iter().any(|patterns| is_among(name, patterns))
-            || (is_among(name, SECRETS) && !is_among(name, SECRET_TEMPLATES))
-    })
+    is_tooling(path) || path.split('/').any(is_secret)
 }
 
-/// Tells which paths in a skill's folder are left out of its package.
-pub struct LeftOut<L> {
-    list: L,
-    /// Whether each folder seen so far is a suite or is filled by a program.
-    marked: HashMap<String, bool>,
-}
-
-impl<L: FnMut(&str) -> Vec<String>> LeftOut<L> {
-    /// `list` gives the names in a folder, and none for anything else.
-    pub fn new(list: L) -> Self {
-        Self { list, marked: HashMap::new() }
-    }
-
-    pub fn contains(&mut self, path: &str) -> bool {
-        let mut folders = path::folders(path).chain([path]);
-        is_never_packaged(path)
-            || (is_among(path, BESIDE_TASKS) && self.is_marked(""))
-            || folders.any(|folder| self.is_marked(folder))
-    }
-
-    fn is_marked(&mut self, folder: &str) -> bool {
-        let marks = |name: &String| is_among(name, TASKS) || is_among(name, FOLDER_MARKERS);
-        *self.marked.entry(folder.into()).or_insert_with(|| (self.list)(folder).iter().any(marks))
-    }
+/// Whether the path suggests a secret or a suite, for a file that nobody has asked for.
+pub fn may_be_private(path: &str) -> bool {
+    path.split('/')
+        .any(|name| is_never_packaged(name) || may_be_secret(name) || is_among(name, TASKS))
 }
 
 /// A pattern is in lower case, and may start or end with `*`.

@@ -7,7 +7,7 @@ use std::{
 
 use skillwhet_core::{Skill, SkillError};
 
-use crate::{Entry, Folder, Kind, Limits, MIB, Problem, Result, names::LeftOut};
+use crate::{Entry, Folder, Kind, Limits, MIB, Problem, Result, names, path, secret};
 
 pub const SKILL_LIMITS: Limits =
     Limits { file_bytes: 32 * MIB, total_bytes: 128 * MIB, entries: 10_000, depth: 32 };
@@ -25,6 +25,14 @@ pub fn skill_folder(path: &Path) -> Result<Folder> {
     }
 }
 
+/// What a skill's folder holds.
+#[derive(Debug)]
+pub struct SkillFolder {
+    pub skill: Skill,
+    /// The paths that were left out because they may hold keys.
+    pub secrets: Vec<String>,
+}
+
 /// Reads the package of the skill at `path`, which is its folder or its `SKILL.md`.
 /// Files and folders in `also_excluded` are left out if they lie within the skill's folder.
 /// So are the entries that `keep` turns down. It is asked last.
@@ -32,7 +40,7 @@ pub fn read_skill(
     path: &Path,
     also_excluded: &[PathBuf],
     mut keep: impl FnMut(&Entry) -> bool,
-) -> Result<Skill> {
+) -> Result<SkillFolder> {
     let folder = skill_folder(path)?;
     // Checked first, so that a wrong path is not walked.
     if !folder.names("")?.iter().any(|name| name.eq_ignore_ascii_case(Skill::FILE)) {
@@ -45,15 +53,33 @@ pub fn read_skill(
         .filter_map(|path| resolve(path))
         .filter(|path| !folder.root().starts_with(path))
         .collect();
-    let mut left_out =
-        LeftOut::new(|path: &str| folder.if_any(folder.names(path)).unwrap_or_default());
+    let is_filled = |path: &str| {
+        folder.if_any(folder.names(path)).unwrap_or_default().iter().any(|it| names::is_marker(it))
+    };
+    let is_secret = |path: &str, kind: Kind| {
+        let name = path::split(path).1;
+        let content = || folder.if_any(folder.read_file(path, SKILL_LIMITS.file_bytes));
+        path.split('/').any(names::is_secret)
+            || (names::may_be_secret(name)
+                && kind != Kind::Folder
+                && !content().is_some_and(|file| secret::is_harmless(name, file.bytes())))
+    };
+    let mut secrets = Vec::new();
     let keep = |entry: &Entry| {
+        let Entry { path, real, kind } = entry;
         // Resolved anew, because a link to an excluded path may lead out of the folder.
-        let target = resolve(&folder.root().join(&entry.real)).unwrap_or_default();
-        !(left_out.contains(&entry.path)
-            || (!entry.real.is_empty() && left_out.contains(&entry.real))
-            || target.ancestors().any(|path| excluded.contains(path)))
-            && keep(entry)
+        let target = resolve(&folder.root().join(real)).unwrap_or_default();
+        if names::is_tooling(path)
+            || names::is_tooling(real)
+            || (*kind == Kind::Folder && is_filled(path))
+            || (real != path && path::folders(real).any(is_filled))
+            || target.ancestors().any(|path| excluded.contains(path))
+        {
+            return false;
+        }
+        let is_secret = is_secret(path, *kind) || (real != path && is_secret(real, *kind));
+        secrets.extend(is_secret.then(|| path.clone()));
+        !is_secret && keep(entry)
     };
     let listed = folder.list("", &SKILL_LIMITS, keep)?;
     check_markdown(&folder, &listed)?;
@@ -61,7 +87,9 @@ pub fn read_skill(
     // Agents know a linked skill by the link's name.
     let name = folder.path().file_name().or(folder.root().file_name());
     let name = name.map_or("skill".into(), |name| name.to_string_lossy());
-    Skill::new(&name, files).map_err(|problem| folder.error("", problem))
+    let skill = Skill::new(&name, files).map_err(|problem| folder.error("", problem))?;
+    secrets.sort();
+    Ok(SkillFolder { skill, secrets })
 }
 
 fn check_markdown(folder: &Folder, files: &[Entry]) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Each form of tasks (`formats`) and the settings beside them (`native`) give a `RawSuite`. All
 //! that follows is shared: files are resolved (`resolve`), and the whole is checked (`check`).
 
+mod answers;
 mod check;
 mod error;
 mod fields;
@@ -24,6 +25,7 @@ mod split;
 
 use std::path::{Path, PathBuf};
 
+pub use answers::without_answers;
 pub use check::{Likeness, look_alikes};
 pub use error::SuiteError;
 pub use formats::task_files_in;

@@ -22,6 +22,8 @@ pub struct Bounds {
     pub plugin_bytes: u64,
     /// Under one task's `all`. Each is a call of a plugin, for every rollout.
     pub parts: usize,
+    /// Whether a total row, a `checks.toml` with no check and a named output are refused.
+    pub is_strict: bool,
     values: usize,
     copied_text: usize,
 }
@@ -32,6 +34,7 @@ pub const NEW: Bounds = Bounds {
     plugins: 100,
     plugin_bytes: MAX_COMPONENT_BYTES,
     parts: 1000,
+    is_strict: true,
     values: 10_000_000,
     copied_text: 512 * MIB as usize,
 };
@@ -42,6 +45,7 @@ pub const STORED: Bounds = Bounds {
     plugins: usize::MAX,
     plugin_bytes: FILES.file_bytes,
     parts: usize::MAX,
+    is_strict: false,
     values: usize::MAX,
     copied_text: usize::MAX,
 };

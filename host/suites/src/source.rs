@@ -6,11 +6,15 @@ use skillwhet_core::{File, Place, Skill, Tree};
 use skillwhet_files::{Entry, FileError, Folder, Kind, Limits, Problem, names, path};
 
 use crate::{
+    answers::is_output,
     error::{Result, SuiteError},
     limits::{Bounds, FILES, Quotas},
     raw::Named,
     spellings::Spellings,
 };
+
+/// How much of a file is looked at, to tell whether it may hold tasks.
+pub const GLANCE_BYTES: usize = 16_384;
 
 pub struct Source {
     pub bounds: &'static Bounds,
@@ -76,7 +80,7 @@ impl Source {
 
     /// The start of a file, in lowercase. It does not become part of the suite.
     pub fn glance(&self, name: &str) -> Option<String> {
-        let start = self.folder.if_any(self.folder.read_start(name, 16_384))?;
+        let start = self.folder.if_any(self.folder.read_start(name, GLANCE_BYTES as u64))?;
         // UTF-16 is ASCII with NULs between.
         let start = start.iter().filter(|byte| **byte != 0);
         Some(start.map(|byte| char::from(byte.to_ascii_lowercase())).collect())
@@ -144,7 +148,7 @@ impl Source {
     /// passed over, where [`Source::find`] would refuse them.
     pub fn loose_files(&mut self, path: &str) -> Result<Vec<(String, File)>> {
         let is_barred =
-            |path: &str| names::is_never_packaged(path) || path.eq_ignore_ascii_case(Skill::FILE);
+            |path: &str| names::may_be_private(path) || path.eq_ignore_ascii_case(Skill::FILE);
         let keep = |entry: &Entry| {
             entry.kind != Kind::Unreadable
                 && entry.path == entry.real
@@ -161,7 +165,7 @@ impl Source {
         let mut files = Vec::new();
         for entry in self.folder.list(path, &FILES, keep).map_err(refuse)? {
             let file = self.read_entry(&entry).map_err(refuse)?;
-            if self.refuse_split_file(&entry, &file).is_ok() {
+            if self.refuse_answers(&entry, &file).is_ok() {
                 files.push((entry.path, file));
             }
         }
@@ -181,7 +185,7 @@ impl Source {
         let mut files = Vec::new();
         for entry in self.folder.list(&on_disk, limits, keep).map_err(explain)? {
             let file = self.read_entry(&entry).map_err(explain)?;
-            self.refuse_split_file(&entry, &file)?;
+            self.refuse_answers(&entry, &file)?;
             files.push((entry, file));
         }
         if files.is_empty() {
@@ -190,7 +194,13 @@ impl Source {
         Ok(Found { path, on_disk, files })
     }
 
-    fn refuse_split_file(&self, entry: &Entry, file: &File) -> Result<(), String> {
+    fn refuse_answers(&self, entry: &Entry, file: &File) -> Result<(), String> {
+        if self.bounds.is_strict && is_output(file.bytes()) {
+            return Err(format!(
+                "this takes in {}, which skillwhet wrote and which holds answers; move it out",
+                entry.path
+            ));
+        }
         // Blank files are alike by chance.
         let is_copy = |tasks: &File| {
             tasks.digest() == file.digest()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use skillwhet_core::stats::mean;
 
 use crate::{
-    TooFewTasks, Training, gate,
+    Training,
     history::{Application, Closing, History, Observation, Reason, Step},
 };
 
@@ -36,8 +36,7 @@ impl Training {
     }
 
     pub(crate) fn limit_reached(&self, history: &History) -> Option<Reason> {
-        let stake = gate::stake(gate::risk_left(history, &self.settings), true);
-        if !self.settings.draft_only && TooFewTasks::check(&self.suite, stake).is_err() {
+        if self.settings.is_risk_spent(&self.suite, history) {
             return Some(Reason::RiskSpent);
         }
         if self.is_never_loaded(history, FRUITLESS_STEPS) {

@@ -3,11 +3,10 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
 };
 
-use skillwhet_core::{Digest, HeldOutTask, Suite, Task, Tree};
+use skillwhet_core::{Digest, HeldOutTask, Suite, Task, Tree, words::Word};
 
 /// A run of this many words gives away the text that it is from.
 const RUN: usize = 10;
@@ -98,32 +97,8 @@ fn texts<'a>(task: &'a Task, files_read: &mut BTreeSet<Digest>) -> Vec<&'a str> 
         .collect()
 }
 
-struct Word {
-    hash: u64,
-    bytes: Range<usize>,
-}
-
-/// Letter case and punctuation do not count. In scripts with no spaces, each character is a word.
 fn words(text: &str) -> Vec<Word> {
-    let unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}');
-    let mut spans: Vec<Range<usize>> = Vec::new();
-    for (at, c) in text.char_indices().filter(|(_, c)| c.is_alphanumeric()) {
-        match spans.last_mut() {
-            Some(last) if last.end == at && !unspaced(c) && !text[..at].ends_with(unspaced) => {
-                last.end += c.len_utf8();
-            }
-            _ => spans.push(at..at + c.len_utf8()),
-        }
-    }
-    let word = |bytes: Range<usize>| {
-        let (word, mut hasher) = (&text[bytes.clone()], DefaultHasher::new());
-        match word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
-            true => word.hash(&mut hasher),
-            false => word.to_lowercase().hash(&mut hasher),
-        }
-        Word { hash: hasher.finish(), bytes }
-    };
-    spans.into_iter().map(word).collect()
+    skillwhet_core::words::words(text).collect()
 }
 
 fn hash(run: &[Word]) -> u64 {

@@ -4,6 +4,7 @@ mod ablate;
 mod caps;
 mod checks;
 mod compare;
+mod moved;
 
 use crate::support::{
     Project, Server,

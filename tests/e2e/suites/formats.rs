@@ -185,3 +185,24 @@ fn fastskill_checks_of_both_dialects_score_an_agent() {
     let result = Output::of(project.command(&eval).args(walls())).exits(0).json();
     assert_eq!(each(&result, "soft"), json!([1.0, 0.75]), "{result:#}");
 }
+
+#[test]
+fn a_total_row_and_an_empty_checks_file_are_refused_with_their_place() {
+    let project = world::project();
+    let eval = || project.run("eval --skill parcels --suite sheet/a.csv --target sim --dry-run");
+    let with = |row: &str| {
+        project.write("sheet/a.csv", format!("id,prompt,expected\na,One,1\nb,Two,2\n{row}\n"));
+        eval()
+    };
+    for row in ["c,Total,3", "TOTAL:,2,3", ",Grand total,2 tasks", "c,Summe,=SUM(C2:C3)", "c,2,3"] {
+        with(row).exits(2).says("a.csv:4: this row sums the sheet up");
+    }
+    for row in ["c,Total the bill,3", "c,Sum 1 2,3", "c,Total,Summe", "sum,1+2,3", "c,7,8"] {
+        with(row).exits(0);
+    }
+    project.write("sheet/a.csv", "id,prompt,should_trigger\na,One,true\n");
+    for text in ["", "# To do\n", "check = []\n"] {
+        project.write("sheet/checks.toml", text);
+        eval().exits(2).says("checks.toml:1: there is no check here");
+    }
+}

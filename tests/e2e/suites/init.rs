@@ -48,3 +48,13 @@ fn evals_beside_the_skill_are_used() {
     }
     Project::new().run("init").exits(2).says("SKILL.md");
 }
+
+#[test]
+fn tasks_that_lie_beside_several_skills_are_not_taken_for_one_of_them() {
+    let project = Project::new();
+    project.write("skills/a/SKILL.md", world::SKILL).write("skills/b/SKILL.md", world::SKILL);
+    project.write("skills/evals/cases.csv", "prompt,expected\none,A");
+    let result = project.run("init skills/b --json").exits(0).json();
+    assert_eq!(result["suite"], "skills/b/evals/tasks.jsonl");
+    assert_eq!(result["other_suites"][0], "skills/evals/cases.csv");
+}

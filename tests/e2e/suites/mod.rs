@@ -1,3 +1,4 @@
+mod answers;
 mod checking;
 mod formats;
 mod ignored;

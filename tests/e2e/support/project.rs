@@ -92,6 +92,17 @@ impl Project {
         (repository, head)
     }
 
+    /// Runs git in the project, with the project's home, and returns what it prints.
+    #[track_caller]
+    pub fn git(&self, words: &[&str]) -> Vec<u8> {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@localhost"]).args(words);
+        git.env_clear().env("HOME", self.home()).env("PATH", std::env::var_os("PATH").unwrap());
+        let end = git.current_dir(self.path("")).output().unwrap();
+        assert!(end.status.success(), "{words:?}: {}", String::from_utf8_lossy(&end.stderr));
+        end.stdout
+    }
+
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.env.push((name.into(), value.into()));
         self

@@ -109,3 +109,31 @@ fn a_project_file_neither_reads_a_prompt_nor_writes_outside_its_folder() {
         project.run("train --dry-run").exits(2).says("leads out of this file's folder");
     }
 }
+
+#[test]
+fn a_default_never_pairs_a_skill_with_the_suite_of_another() {
+    let project = world::project();
+    project.write("letters/SKILL.md", world::SKILL.replace("parcels", "letters"));
+    project.write_tasks("letters/evals/train.jsonl", [world::task("train", 0)]);
+    project.write("copy/SKILL.md", world::SKILL);
+    for (config, flags, code) in [
+        (INPUTS, "--skill letters", 2),
+        (INPUTS, "--suite letters/evals", 2),
+        (&format!("{INPUTS}[eval]\nskill = 'letters'"), "", 2),
+        ("suite = 'letters/evals'", "--skill parcels", 2),
+        (INPUTS, "--skill copy/SKILL.md", 0),
+        (INPUTS, "--skill letters --suite suite", 0),
+        ("suite = 'suite'", "--skill letters", 0),
+        ("suite = 'letters/evals'\nskill = 'parcels'", "", 0),
+    ] {
+        project.write("skillwhet.toml", config);
+        let output = project.run(&format!("eval --target sim --dry-run {flags}")).exits(code);
+        assert_eq!(output.stderr.contains("type both --skill and --suite"), code == 2);
+    }
+
+    project.write("skillwhet.toml", INPUTS);
+    project.run("eval --skill letters --suite letters/evals --run-dir run").exits(0);
+    project.write_tasks("suite/train.jsonl", [world::task("train", 1)]);
+    project.run("eval --rescore run").exits(0).says("train-0");
+    project.run("init letters").exits(0).says("eval --skill letters --suite letters/evals");
+}

@@ -61,22 +61,6 @@ fn a_dirty_tree_is_the_starting_point_and_is_left_untouched() {
 }
 
 #[test]
-fn the_commit_holds_the_scored_bytes_whatever_git_would_convert() {
-    let (project, server) = serve(world::answer);
-    let seed = world::SKILL.replace('\n', "\r\n");
-    project.write("parcels/SKILL.md", &seed).write(".gitattributes", "*.md text eol=lf\n");
-    let (repository, _) = project.commit_all();
-    train(&project, "").exits(0);
-
-    let committed = text(&repository, &tip(&repository, BEST), "parcels/SKILL.md");
-    assert!(committed.starts_with(&seed) && committed.contains("ALPHA"));
-    assert_eq!(committed.matches('\n').count(), committed.matches("\r\n").count());
-    let at_gate = server.calls().into_iter().filter(|call| call.user().contains("val-"));
-    let scored: Vec<_> = at_gate.filter(|call| call.system().contains("ALPHA")).collect();
-    assert!(!scored.is_empty() && scored.iter().all(|call| call.system() == committed));
-}
-
-#[test]
 fn a_rejected_candidate_is_a_commit_that_never_joins_the_branch() {
     let (project, _) = serve(world::answer);
     rewrite(

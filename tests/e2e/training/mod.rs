@@ -6,6 +6,8 @@ mod editor;
 mod export;
 mod gates;
 mod git;
+mod git_conversions;
+mod hints;
 mod models;
 mod outages;
 mod output;

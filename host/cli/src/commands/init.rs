@@ -8,10 +8,14 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use skillwhet_core::text::count;
+use skillwhet_core::{Skill, text::count};
 use skillwhet_suites::task_files_in;
 
-use crate::{config::PROJECT_FILE, exit::Exit, output::Terminal};
+use crate::{
+    config::PROJECT_FILE,
+    exit::Exit,
+    output::{Terminal, shell_word},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +36,8 @@ const STARTER: &str = r#"{"id": "example-text", "prompt": "Replace this with a r
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let typed = args.path.unwrap_or(args.skill);
     let folder = skillwhet_files::skill_folder(&typed)?.path().to_owned();
-    let mut found = suites_beside(&folder).into_iter();
+    let (own, shared) = suites_beside(&folder);
+    let mut found = own.into_iter();
     let existing = found.next();
     let suite = existing.clone().unwrap_or_else(|| folder.join(STARTER_FILE));
     skillwhet_store::Package::read(&typed, std::slice::from_ref(&suite))?;
@@ -59,9 +64,16 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         }
         Err(error) => terminal.warn(&format!("the suite cannot be used yet: {error}")),
     }
-    let others = Vec::from_iter(found);
+    let others = Vec::from_iter(found.chain(shared));
     lines.extend(others.iter().map(|it| format!("{} holds tasks too; see --suite.", it.display())));
-    lines.push("Next:\n  skillwhet suite check\n  skillwhet eval --target MODEL".into());
+    // A config file that was there already may be another skill's.
+    let flags = match fs::read_to_string(PROJECT_FILE).is_ok_and(|text| text == config) {
+        true => String::new(),
+        false => format!(" --skill {} --suite {}", shell_word(&folder), shell_word(&suite)),
+    };
+    lines.push(format!(
+        "Next:\n  skillwhet suite check{flags}\n  skillwhet eval{flags} --target MODEL"
+    ));
     terminal.result(
         &json!({"skill": folder, "suite": suite, "other_suites": others, "written": written, "kept": kept}),
         lines.join("\n"),
@@ -69,13 +81,22 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Where the tools that people come from keep a skill's tasks, likeliest first.
-fn suites_beside(skill: &Path) -> Vec<PathBuf> {
+/// Where the tools that people come from keep a skill's tasks, likeliest first; and apart from
+/// those, the suites that may as well be another skill's.
+fn suites_beside(skill: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let mut folders = Vec::from(["evals", "eval", "tests", ""].map(|name| skill.join(name)));
+    let mut shared = Vec::new();
     if let Some((parent, name)) = skill.parent().zip(skill.file_name()) {
         folders.extend([parent.join("evals").join(name), parent.join("evals")]);
         folders.extend(parent.parent().map(|root| root.join("tasks").join(name)));
         folders.push(parent.into());
+        let here = Path::new(".").join(parent);
+        let beside = fs::read_dir(&here).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut others = beside.filter(|path| path.file_name() != Some(name)).chain([here]);
+        if others.any(|path| path.join(Skill::FILE).exists()) {
+            shared = vec![parent.join("evals"), parent.into()];
+            folders.retain(|folder| !shared.contains(folder));
+        }
     }
     let suites_in = |folder: PathBuf| {
         let mut files = task_files_in(&Path::new(".").join(&folder));
@@ -91,7 +112,10 @@ fn suites_beside(skill: &Path) -> Vec<PathBuf> {
         files.sort_by_key(|name| name != "evals.json");
         files.into_iter().map(|name| folder.join(name)).collect()
     };
-    folders.into_iter().flat_map(suites_in).collect()
+    (
+        folders.into_iter().flat_map(suites_in).collect(),
+        shared.into_iter().flat_map(suites_in).collect(),
+    )
 }
 
 /// Returns false if something has this path already.

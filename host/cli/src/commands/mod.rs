@@ -23,6 +23,7 @@ pub use ablate::AblateJob;
 use anyhow::Result;
 pub use compare::CompareJob;
 pub use eval::EvalJob;
+pub use export::obstacle_to_adoption;
 pub use train::TrainJob;
 
 use crate::{exit::Exit, output::Terminal, plugins};

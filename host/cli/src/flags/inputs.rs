@@ -1,15 +1,20 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use skillwhet_core::{Skill, Suite};
+use skillwhet_files::{SKILL_LIMITS, skill_folder};
 use skillwhet_suites::{UserCommands, pack};
 
-use crate::home;
+use super::Typed;
+use crate::{home, package::Answers};
 
 const HEADING: &str = "Inputs";
+pub const SUITE_OF: &str = "suite-of";
 
 #[derive(clap::Args)]
 pub struct SuiteFlags {
+    #[command(flatten)]
+    typed: Typed,
     /// The tasks: a suite's folder, a CSV, TSV, JSON or JSONL file, a pack, or a pack's `URL#sha256=DIGEST`
     #[arg(long, value_name = "SUITE", help_heading = HEADING)]
     pub suite: Option<PathBuf>,
@@ -23,8 +28,14 @@ pub struct SuiteFlags {
 
 impl SuiteFlags {
     /// A suite typed as an argument wins over `--suite`, which may be a default.
-    pub fn or_typed(self, typed: Option<PathBuf>) -> Self {
+    pub fn or_typed(mut self, typed: Option<PathBuf>) -> Self {
+        self.typed.0.extend(typed.is_some().then(|| "suite".into()));
         Self { suite: typed.or(self.suite), ..self }
+    }
+
+    /// The suite, unless it is only a config file's default.
+    pub fn typed(&self) -> Option<&Path> {
+        self.suite.as_deref().filter(|_| self.typed.0.contains("suite"))
     }
 
     /// The suite that the flags name, or else the one at `default`.
@@ -38,7 +49,7 @@ impl SuiteFlags {
         self.read_at(self.suite.as_ref().context("name the suite with --suite SUITE")?).await
     }
 
-    async fn read_at(&self, named: &Path) -> Result<(Suite, PathBuf)> {
+    pub async fn read_at(&self, named: &Path) -> Result<(Suite, PathBuf)> {
         let path = match named.to_str().filter(|text| pack::is_url(text)) {
             Some(url) => {
                 let cache = home::cache().context("there is no folder to fetch into; set HOME")?;
@@ -54,11 +65,16 @@ impl SuiteFlags {
 
 #[derive(clap::Args)]
 pub struct InputFlags {
+    #[command(flatten)]
+    pub typed: Typed,
     /// The skill's folder, or its SKILL.md
     #[arg(long, value_name = "DIR", help_heading = HEADING)]
     pub skill: Option<PathBuf>,
     #[command(flatten)]
     pub suite: SuiteFlags,
+    /// The skill that a config file names along with its suite
+    #[arg(long = SUITE_OF, hide = true)]
+    pub suite_of: Option<PathBuf>,
 }
 
 /// A skill and its suite, and where they came from.
@@ -72,11 +88,21 @@ pub struct Inputs {
 impl InputFlags {
     pub async fn read(&self) -> Result<Inputs> {
         let skill_path = self.skill.as_ref().context("name the skill with --skill DIR")?;
+        if !(self.typed.0.contains("skill") && self.suite.typed().is_some())
+            && let Some((suite, owner)) = self.suite.suite.as_ref().zip(self.suites_skill())
+            && skill_folder(skill_path).is_ok()
+            && name_at(&owner) != name_at(skill_path)
+        {
+            bail!(
+                "the suite {} is that of the skill {}, and not of {}; type both --skill and --suite",
+                suite.display(),
+                owner.display(),
+                skill_path.display()
+            );
+        }
         let (mut suite, suite_path) = self.suite.read().await?;
-        // People keep their evals beside the skill, and those are no part of it.
-        let excluded = skillwhet_suites::paths_on_disk(&suite_path, &suite);
-        let package = skillwhet_store::Package::read(skill_path, &excluded)?;
-        suite.notices.extend(package.notice);
+        let package = Answers::new(&suite, &suite_path, skill_path).read_version(skill_path)?;
+        suite.notices.extend(package.notices);
         Ok(Inputs {
             skill: package.skill,
             suite,
@@ -84,4 +110,38 @@ impl InputFlags {
             suite_path: std::path::absolute(suite_path)?,
         })
     }
+
+    /// A config file's suite, unless it is that of another skill than this.
+    pub fn default_suite_of(&self, skill: &Skill) -> Option<&Path> {
+        let is_its = self.suites_skill().is_none_or(|owner| name_at(&owner) == skill.name());
+        self.suite.suite.as_deref().filter(|_| is_its)
+    }
+
+    /// The skill that a config file names with the suite, or else the one whose folder holds it.
+    fn suites_skill(&self) -> Option<PathBuf> {
+        // A config file's `skill` may be a folder of many, for `lint`.
+        let is_one = |skill: &PathBuf| !skill.exists() || skill_text(skill).is_some();
+        let named = self.suite_of.clone().filter(|it| self.suite.typed().is_none() && is_one(it));
+        named.or_else(|| {
+            let suite = self.suite.suite.as_ref()?.canonicalize().ok()?;
+            suite.ancestors().find(|folder| skill_text(folder).is_some()).map(Into::into)
+        })
+    }
+}
+
+/// What agents know the skill by. Its versions share that, wherever they lie.
+fn name_at(path: &Path) -> String {
+    let folder = skill_folder(path).map_or(path.into(), |folder| folder.root().to_owned());
+    let folder = folder.file_name().unwrap_or_default().to_string_lossy();
+    Skill::from_text(&folder, &skill_text(path).unwrap_or_default()).name()
+}
+
+fn skill_text(path: &Path) -> Option<String> {
+    let folder = skill_folder(path).ok()?;
+    let name =
+        folder.names("").ok()?.into_iter().find(|it| it.eq_ignore_ascii_case(Skill::FILE))?;
+    Some(
+        String::from_utf8_lossy(folder.read_file(&name, SKILL_LIMITS.file_bytes).ok()?.bytes())
+            .into(),
+    )
 }

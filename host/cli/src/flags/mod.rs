@@ -4,17 +4,19 @@ mod grants;
 mod inputs;
 mod models;
 mod spending;
+mod typed;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::{builder::TypedValueParser, value_parser};
 pub use grants::GrantFlags;
-pub use inputs::{InputFlags, Inputs, SuiteFlags};
+pub use inputs::{InputFlags, Inputs, SUITE_OF, SuiteFlags};
 use models::{JudgeFlags, TargetFlags};
 pub use models::{ModelFlags, OfferFlags, RoleFlags};
 use skillwhet_models::ModelSpec;
 pub use spending::{CapFlags, MAX_JOBS, SpendFlags, duration};
+pub use typed::Typed;
 
 /// For a command that rolls a skill out and scores it, but has no editor.
 #[derive(clap::Args)]

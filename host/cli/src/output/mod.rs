@@ -3,6 +3,7 @@
 pub mod ablation;
 pub mod comparison;
 pub mod evaluation;
+mod resume;
 pub mod steps;
 mod terminal;
 pub mod training;
@@ -13,9 +14,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use resume::Resume;
 use serde::Serialize;
 use skillwhet_core::model::Spend;
-use skillwhet_runner::Caps;
 pub use terminal::Terminal;
 
 /// A path as one word of a command that the user may paste into a shell.
@@ -23,18 +24,6 @@ pub fn shell_word(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     let plain = |c: char| c.is_alphanumeric() || "/._-+@:=".contains(c);
     if text.chars().all(plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
-}
-
-/// The command that takes a run on with twice each of its caps, and at least `least_calls`.
-pub fn resume_with_more(run: &Path, Caps { calls, cost, time }: Caps, least_calls: u64) -> String {
-    let words = [
-        Some(format!("skillwhet resume {}", shell_word(run))),
-        (calls < u64::MAX)
-            .then(|| format!("--max-calls {}", calls.saturating_mul(2).max(least_calls))),
-        cost.map(|cost| format!("--max-cost {}", 2.0 * cost)),
-        time.map(|time| format!("--max-time {}", time.as_secs().saturating_mul(2).max(1))),
-    ];
-    Vec::from_iter(words.into_iter().flatten()).join(" ")
 }
 
 /// What follows the name of a figure, so that a simulated one is always called so.

@@ -5,17 +5,20 @@ use std::{
     fmt::Display,
     io::{self, Write},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use skillwhet_core::text::{printable, printable_json};
-use skillwhet_runner::Runner;
+use skillwhet_runner::{Runner, Stop};
 use tokio::time::{Instant, interval_at};
 
-use super::shell_word;
+use super::Resume;
 use crate::exit::Exit;
 
 /// Different warnings past this many are dropped; an outage can word each one anew.
@@ -28,13 +31,21 @@ struct Shared {
     json: bool,
     bar: Mutex<ProgressBar>,
     warned: Mutex<HashSet<String>>,
-    run: OnceLock<PathBuf>,
+    run: OnceLock<(PathBuf, Option<Resume>)>,
+    /// Whether the caps left no room for a pair of rollouts when the work ended.
+    is_capped: AtomicBool,
 }
 
 impl Terminal {
     pub fn new(json: bool) -> Self {
         let bar = Mutex::new(ProgressBar::hidden());
-        Self(Arc::new(Shared { json, bar, warned: Mutex::default(), run: OnceLock::new() }))
+        Self(Arc::new(Shared {
+            json,
+            bar,
+            warned: Mutex::default(),
+            run: OnceLock::new(),
+            is_capped: false.into(),
+        }))
     }
 
     /// Prints the command's result, in the form that the user asked for.
@@ -62,9 +73,12 @@ impl Terminal {
         }
     }
 
-    /// From here on, a stop leaves a run that can be resumed.
-    pub fn running(&self, run: &Path) {
-        self.note(&format!("  run    {}", self.0.run.get_or_init(|| run.into()).display()));
+    /// From here on, a stop loses nothing. With no `resume`, the same command takes the work on.
+    pub fn running(&self, run: &Path, resume: Option<Resume>) {
+        self.note(&format!(
+            "  run    {}",
+            self.0.run.get_or_init(|| (run.into(), resume)).0.display()
+        ));
     }
 
     /// Shows the calls made, out of about `expected`, until `work` is done.
@@ -86,6 +100,7 @@ impl Terminal {
             tokio::select! {
                 done = &mut work => {
                     bar.finish_and_clear();
+                    self.0.is_capped.store(runner.rollouts_left(&runner.spend()) < 2, Relaxed);
                     return done;
                 }
                 _ = ticks.tick() => match bar.is_hidden() {
@@ -99,12 +114,21 @@ impl Terminal {
     /// Says how the command ended, and how to go on.
     pub fn close(&self, result: anyhow::Result<Exit>) -> Exit {
         self.0.bar.lock().unwrap().finish_and_clear();
+        let is_capped = self.0.is_capped.load(Relaxed)
+            || result.as_ref().is_err_and(|it| matches!(it.downcast_ref(), Some(Stop::Spent(_))));
         let exit = result.unwrap_or_else(|error| {
             self.note(&format!("error: {error:#}"));
             Exit::of_error(&error)
         });
-        if let (Exit::Blocked | Exit::Interrupted, Some(run)) = (exit, self.0.run.get()) {
-            self.note(&format!("Nothing is lost. To go on: skillwhet resume {}", shell_word(run)));
+        let run = self.0.run.get().filter(|(run, _)| run.exists());
+        if let (Exit::Blocked | Exit::Interrupted, Some((_, resume))) = (exit, run) {
+            let how = match (resume, is_capped) {
+                (Some(resume), false) => resume.to_string(),
+                (Some(resume), true) => resume.with_more(0),
+                (None, false) => "give the same command again".into(),
+                (None, true) => "give the same command with a higher cap".into(),
+            };
+            self.note(&format!("Nothing is lost. To go on: {how}"));
         }
         exit
     }

@@ -5,17 +5,19 @@ use std::{fmt, path::PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use skillwhet_core::{storage::Journal, text::count};
-use skillwhet_runner::Caps;
 use skillwhet_store::RunFolder;
 use skillwhet_train::history::{
     Comparison, Gate, History, Observation, Reason, Verdict, name_tasks,
 };
 
 use super::{
-    Spent, label, nearby, resume_with_more, shell_word,
+    Resume, Spent, label, nearby, shell_word,
     steps::{StepRow, gate_line},
 };
-use crate::{commands::TrainJob, run::Plan};
+use crate::{
+    commands::{TrainJob, obstacle_to_adoption},
+    run::Plan,
+};
 
 /// Fewer calls are seldom enough to prove anything.
 const LEAST_CALLS: u64 = 100;
@@ -52,8 +54,12 @@ pub struct TrainingSummary {
     spend: Spent,
     #[serde(skip)]
     job: TrainJob,
+    /// How to train on, if a higher cap could lead to a first accepted edit.
     #[serde(skip)]
-    caps: Caps,
+    resume: Option<Resume>,
+    /// What has become of the skill's folder, if the result cannot be exported to it.
+    #[serde(skip)]
+    obstacle: Option<&'static str>,
     /// How many rollouts of train were scored, if there were some and none failed.
     #[serde(skip)]
     all_passed: Option<usize>,
@@ -66,15 +72,26 @@ impl TrainingSummary {
         let unproven_diff = history.incumbent(journal)?.diff(&history.draft(journal)?);
         let seen = &history.observations;
         let none_failed = seen.iter().all(Observation::is_flawless);
+        let all_passed = (none_failed && !seen.is_empty()).then_some(seen.len());
+        let reason = history.finish.as_ref().map(|finish| finish.reason);
+        let is_draft = history.accepted_edits().is_empty();
+        let could_gain = is_draft
+            && reason == Some(Reason::Budget)
+            && all_passed.is_none()
+            && plan
+                .read_suite(run)
+                .is_ok_and(|suite| !job.settings.is_risk_spent(&suite, &history));
         Ok(Self {
-            all_passed: (none_failed && !seen.is_empty()).then_some(seen.len()),
+            all_passed,
+            resume: could_gain.then(|| Resume::of(run, plan)).transpose()?,
+            obstacle: obstacle_to_adoption(run, plan, is_draft),
             run: run.path().into(),
             state: match (&history.finish, running) {
                 (Some(_), _) => State::Finished,
                 (None, true) => State::Running,
                 (None, false) => State::Stopped,
             },
-            reason: history.finish.as_ref().map(|finish| finish.reason),
+            reason,
             simulated: plan.models.is_simulated(),
             skill: nearby(&plan.skill_path),
             repository: nearby(&job.repository),
@@ -92,7 +109,6 @@ impl TrainingSummary {
             gates: history.gates,
             spend: journal.spend()?.into(),
             job: job.clone(),
-            caps: plan.caps,
         })
     }
 
@@ -144,6 +160,23 @@ impl TrainingSummary {
             _ => "No calls were left for a gate.".into(),
         };
         writeln!(f, "Nothing is accepted. {why}")
+    }
+
+    /// How to export the result: into the skill's folder, or else to `name` in the run's.
+    fn export(&self, f: &mut fmt::Formatter, aim: &str, flag: &str, name: &str) -> fmt::Result {
+        let (aim, out) = match self.obstacle {
+            None => (aim.into(), self.skill.clone()),
+            Some(obstacle) => {
+                writeln!(f, "The skill at {} {obstacle}.", self.skill.display())?;
+                (format!("get a copy of the run's {name}"), self.run.join(name))
+            }
+        };
+        writeln!(
+            f,
+            "To {aim}: skillwhet export {}{flag} --out {}",
+            shell_word(&self.run),
+            shell_word(&out)
+        )
     }
 
     fn figures(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -203,22 +236,14 @@ impl fmt::Display for TrainingSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.changes(f)?;
         self.figures(f)?;
-        let (run, skill) = (shell_word(&self.run), shell_word(&self.skill));
         if !self.accepted.is_empty() {
             writeln!(f, "Committed to {} in {}", self.branch, self.repository.display())?;
-            writeln!(f, "To adopt it: skillwhet export {run} --out {skill}")?;
+            self.export(f, "adopt it", "", "best")?;
         } else if !self.unproven_diff.is_empty() {
-            writeln!(
-                f,
-                "To take the unproven draft: skillwhet export {run} --draft --out {skill}"
-            )?;
+            self.export(f, "take the unproven draft", " --draft", "draft")?;
         }
-        if self.accepted.is_empty()
-            && self.reason == Some(Reason::Budget)
-            && self.all_passed.is_none()
-        {
-            writeln!(f, "To train on: {}", resume_with_more(&self.run, self.caps, LEAST_CALLS))?;
-        }
-        Ok(())
+        self.resume
+            .iter()
+            .try_for_each(|it| writeln!(f, "To train on: {}", it.with_more(LEAST_CALLS)))
     }
 }

@@ -5,10 +5,10 @@ use std::{fmt, path::PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use skillwhet_core::storage::Journal;
-use skillwhet_runner::{Caps, Stop};
+use skillwhet_runner::Stop;
 use skillwhet_store::RunFolder;
 
-use super::{Spent, resume_with_more};
+use super::{Resume, Spent};
 use crate::run::Plan;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub struct Unfinished {
     spend: Spent,
     run: PathBuf,
     #[serde(skip)]
-    caps: Caps,
+    resume: Resume,
 }
 
 impl Unfinished {
@@ -29,7 +29,7 @@ impl Unfinished {
             stopped: stop.to_string(),
             spend: run.journal().spend()?.into(),
             run: run.path().into(),
-            caps: plan.caps,
+            resume: Resume::of(run, plan)?,
         })
     }
 }
@@ -38,6 +38,6 @@ impl fmt::Display for Unfinished {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "There is no verdict: {}, with rollouts still to run.", self.stopped)?;
         writeln!(f, "Spent: {}.", self.spend.spend)?;
-        writeln!(f, "Nothing is lost. To go on: {}", resume_with_more(&self.run, self.caps, 0))
+        writeln!(f, "Nothing is lost. To go on: {}", self.resume.with_more(0))
     }
 }

@@ -79,6 +79,11 @@ impl Grants {
         self.variables.iter().map(|variable| &*variable.name)
     }
 
+    /// The variables whose values were typed, and so must be typed again.
+    pub fn unstored(&self) -> impl Iterator<Item = &str> {
+        self.variables.iter().filter(|it| !it.is_inherited).map(|variable| &*variable.name)
+    }
+
     pub fn variables(&self) -> Result<Vec<Variable>> {
         let whole = |GrantedVariable { name, is_inherited, value }| match value {
             None if !is_inherited => {

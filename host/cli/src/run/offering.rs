@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Scoring, Skill, Suite, Task, model::TRIGGER, text::count};
 use skillwhet_files::{Folder, SKILL_LIMITS};
 use skillwhet_models::Offer;
+use skillwhet_store::Package;
 
-use crate::flags::OfferFlags;
+use crate::{flags::OfferFlags, package::Answers};
 
 /// An [`Offer`] as a plan stores it. The rivals' files are in the run folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,11 +19,17 @@ pub struct Offering {
     rivals: Vec<(String, Digest)>,
 }
 
-pub fn from_flags(flags: &OfferFlags, ours: &Skill) -> Result<Offer> {
+/// The offer, and notices of what was left out of the rivals.
+pub fn from_flags(
+    flags: &OfferFlags,
+    ours: &Skill,
+    answers: &Answers,
+) -> Result<(Offer, Vec<String>)> {
     let mut names = HashSet::from([ours.name().to_lowercase()]);
-    let mut rivals = Vec::new();
+    let (mut rivals, mut notices) = (Vec::new(), Vec::new());
     for path in &flags.rivals {
-        let rival = skillwhet_store::Package::read(path, &[])?.skill;
+        let Package { skill: rival, notices: its } = answers.read_rival(path)?;
+        notices.extend(its.iter().map(|notice| format!("in {}, {notice}", path.display())));
         ensure!(
             names.insert(rival.name().to_lowercase()),
             "{}: two skills would be named `{}`; give each --rival a name of its own",
@@ -31,7 +38,7 @@ pub fn from_flags(flags: &OfferFlags, ours: &Skill) -> Result<Offer> {
         );
         rivals.push(rival);
     }
-    Ok(Offer { force: flags.force, rivals })
+    Ok((Offer { force: flags.force, rivals }, notices))
 }
 
 impl Offering {

@@ -17,7 +17,7 @@ use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
 
 use super::{Plan, Session, offering, open_files, readiness::Ready, starter::WithStarter, target};
-use crate::output::Terminal;
+use crate::output::{Resume, Terminal};
 
 /// A run that this process holds.
 pub struct Open {
@@ -63,7 +63,9 @@ impl Session {
             Some(run) => self.remember(terminal).map(|()| run)?,
             None => self.create(other, terminal)?,
         };
-        terminal.running(&self.path);
+        // `resume` would take on the run's own work, and not a rescore.
+        let resume = Resume::new(&self.path, self.plan.caps, &self.access);
+        terminal.running(&self.path, self.roles.contains(&Role::Target).then_some(resume));
         let Ready { scorers, routes, commands, .. } = ready;
         let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
         let Plan { mut caps, timeout, seed, .. } = self.plan;

@@ -23,6 +23,9 @@ pub struct Plan {
     pub time_zone: Option<String>,
     pub skill_path: PathBuf,
     pub suite_path: PathBuf,
+    /// Where the rivals and the other side of a comparison lie, with any evals of their own.
+    #[serde(default)]
+    pub other_skills: Vec<PathBuf>,
     /// Of the files that the suite was read from.
     pub suite: Digest,
     pub models: Cast,

@@ -45,6 +45,7 @@ impl Session {
         let starts_processes = has_agent || runs_commands;
         let mut hidden = hidden::of_user(&access.grants.read);
         hidden::add_skill(&mut hidden, &plan.skill_path);
+        plan.other_skills.iter().for_each(|path| hidden::add_skill(&mut hidden, path));
         hidden::add_suite(&mut hidden, suite, &plan.suite_path);
         hidden.secret.push(self.path.clone());
         let confinement = match starts_processes {

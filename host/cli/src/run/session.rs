@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     flags::{CapFlags, Inputs, RoleFlags, SpendFlags},
+    package::Answers,
     plugins,
 };
 
@@ -83,12 +84,22 @@ impl Session {
         job: Job,
         calls: u64,
     ) -> Result<Self> {
-        let Inputs { skill, suite, skill_path, suite_path, .. } = inputs;
-        let offer = offering::from_flags(&roles.target.offer, &skill)?;
+        let Inputs { mut skill, suite, skill_path, suite_path, .. } = inputs;
+        let mut split = job.split(suite.clone());
+        let answers = Answers::new(&split, &suite_path, &skill_path);
+        let (offer, mut notices) = offering::from_flags(&roles.target.offer, &skill, &answers)?;
+        // A split that is made for training holds out tasks that the skill was free to quote.
+        if split.train.len() < suite.train.len() {
+            let package = answers.remove_from(&skill);
+            skill = package.skill;
+            notices.extend(package.notices.into_iter().filter(|it| !suite.notices.contains(it)));
+        }
+        split.notices.extend(notices);
         let models = Cast::from_flags(roles, Offering::of(&offer))?;
         let is_agent = models.target.as_ref().is_some_and(|target| target.model.is_agent());
         let calls =
             if is_agent && matches!(job, Job::Train(_)) { AGENT_TRAINING_CALLS } else { calls };
+        let rivals = roles.target.offer.rivals.iter().map(std::path::absolute);
         let mut plan = Plan {
             id: format!(
                 "{}-{:016x}",
@@ -98,6 +109,7 @@ impl Session {
             time_zone: Some(crate::clock::zone()),
             skill_path,
             suite_path,
+            other_skills: rivals.collect::<Result<_, _>>()?,
             suite: suite.source.digest(),
             models,
             seed: flags.seed,
@@ -117,7 +129,7 @@ impl Session {
             )?,
             sandbox: plugins::sandbox()?.at(plan.clock()?),
             plugins: plugins::available(Some(&suite))?,
-            suite: offering::measured(&offer, plan.job.split(suite))?,
+            suite: offering::measured(&offer, split)?,
             plan,
             skill,
             offer,
@@ -142,15 +154,16 @@ impl Session {
         );
         let offering =
             plan.models.target.as_ref().map(|it| it.offering.clone()).unwrap_or_default();
-        let asked = Offering::of(&offering::from_flags(&roles.target.offer, &skill)?);
+        let suite = plan.read_suite(&run)?;
+        let answers = Answers::new(&suite, &plan.suite_path, &plan.skill_path);
+        let asked = Offering::of(&offering::from_flags(&roles.target.offer, &skill, &answers)?.0);
         ensure!(
             asked == offering || asked == Offering::default(),
             "a run keeps its own --force-skill and --rival; leave them out, or start a new run"
         );
         plan.models = models;
         plan.set_caps(flags);
-        let (suite, offer, sitting) =
-            (plan.read_suite(&run)?, offering.read(path)?, Sitting::new(flags)?);
+        let (offer, sitting) = (offering.read(path)?, Sitting::new(flags)?);
         Ok(Self {
             path: path.into(),
             access: access.with(roles, &plan.models, &sitting.grants_for(&suite))?,

@@ -12,10 +12,6 @@ fn the_package_leaves_out_what_is_kept_beside_the_skill() {
         "monday/skillwhet.run",
         "monday/results.tsv",
         "skillwhet.toml",
-        "Val.jsonl",
-        "scoring.md",
-        "cases/train.jsonl",
-        "cases/gold/1.txt",
         "docs/.DS_Store",
         "scripts/__pycache__/a.pyc",
         "scripts/.env",
@@ -24,24 +20,36 @@ fn the_package_leaves_out_what_is_kept_beside_the_skill() {
         "env/python -> /usr/bin/python3",
         "given/answers.txt",
         "given.txt",
-        "to-val -> Val.jsonl",
-        "to-gold -> cases/gold",
+        "to-evals -> Evals",
         "to-run -> monday/results.tsv",
         "to-given -> given/answers.txt",
         "to-secret -> scripts/.env",
     ];
     let root = lay_out(&[&kept[..], &left_out].concat());
     let given = ["given", "given.txt", "not-there", ".", ".."].map(|path| root.path().join(path));
-    assert_eq!(paths(read_skill(root.path(), &given, |_| true).unwrap().files()), kept);
+    assert_eq!(paths(read_skill(root.path(), &given, |_| true).unwrap().skill.files()), kept);
 }
 
 #[test]
-fn a_manifest_name_with_no_tasks_beside_it_is_the_skills_own() {
-    let root = lay_out(&["SKILL.md", "scoring.md"]);
-    assert_eq!(
-        paths(read_skill(root.path(), &[], |_| true).unwrap().files()),
-        ["SKILL.md", "scoring.md"]
-    );
+fn a_file_that_only_has_the_name_of_a_key_stays() {
+    let pem = |label| format!("-----BEGIN {label}-----\nAAAA\n-----END {label}-----\n");
+    let files = [
+        ("a/token.json", r##"{"colour": {"brand": "#336699"}, "tokens": 12}"##.into(), true),
+        ("b/token.json", r#"{"access_token": "x"}"#.into(), false),
+        ("c/token.json", format!(r#"["{}"]"#, "x".repeat(40)), false),
+        ("d/token.json", "not JSON".into(), false),
+        ("e/ca.pem", pem("CERTIFICATE"), true),
+        ("f/both.pem", pem("CERTIFICATE") + &pem("PRIVATE KEY"), false),
+        ("g/slides.key", "PK\x03\x04".into(), true),
+        ("h/api.key", "x".into(), false),
+    ];
+    let root = lay_out(&Vec::from_iter(files.iter().map(|file| file.0).chain(["SKILL.md"])));
+    files.iter().for_each(|(path, text, _)| std::fs::write(root.path().join(path), text).unwrap());
+    let found = read_skill(root.path(), &[], |_| true).unwrap();
+    for (path, _, stays) in files {
+        assert_eq!(found.skill.files().has(path), stays, "{path}");
+        assert_eq!(found.secrets.contains(&path.into()), !stays, "{path}");
+    }
 }
 
 #[test]
@@ -50,7 +58,7 @@ fn a_skill_is_found_by_its_folder_its_file_or_a_link() {
     for (path, name) in
         [("pdf", "pdf"), ("pdf/skill.md", "pdf"), ("pdf/notes/..", "pdf"), ("linked", "linked")]
     {
-        let skill = read_skill(&root.path().join(path), &[], |_| true).unwrap();
+        let skill = read_skill(&root.path().join(path), &[], |_| true).unwrap().skill;
         assert_eq!((skill.folder_name(), skill.text()), (name, "pdf/skill.md"));
     }
     for (path, message) in [
@@ -70,5 +78,5 @@ fn a_link_out_of_the_package_is_an_error_unless_it_is_to_the_suite() {
     let error = read_skill(&skill, &[], |_| true).unwrap_err();
     assert!(matches!(error.problem, Problem::Outside) && error.path.ends_with("pdf/cases"));
     let package = read_skill(&skill, &[root.path().join("suite")], |_| true).unwrap();
-    assert_eq!(paths(package.files()), ["SKILL.md"]);
+    assert_eq!(paths(package.skill.files()), ["SKILL.md"]);
 }

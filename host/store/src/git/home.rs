@@ -33,7 +33,11 @@ impl Home {
             return Ok(None);
         };
         let rest = if is_file { rest.parent().unwrap_or(rest) } else { rest };
-        let repo = match Repository::open_ext(&existing, RepositoryOpenFlags::empty(), NO_CEILING) {
+        // A folder that only looks like a repository can come with a clone, and names programs.
+        let Some(top) = existing.ancestors().find(|at| at.join(".git").exists()) else {
+            return Ok(None);
+        };
+        let repo = match Repository::open_ext(top, RepositoryOpenFlags::empty(), NO_CEILING) {
             Err(error) if error.code() == ErrorCode::NotFound => return Ok(None),
             found => found?,
         };

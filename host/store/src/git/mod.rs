@@ -1,23 +1,28 @@
 mod home;
 mod ignored;
 mod package;
+mod program;
 mod refs;
 mod revision;
+mod scratch;
 mod trees;
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
 
-use git2::{Commit, Error, ErrorCode, Repository, Signature, Tree};
+use git2::{Commit, Error, ErrorCode, Repository, Signature};
 use home::Home;
 pub use package::Package;
+use program::Git;
 use refs::Refs;
-pub use revision::skill_at;
+pub use revision::{Earlier, skill_at};
 use skillwhet_core::{
     Skill,
     storage::{Checkpoints, Result, StorageError},
     text::printable,
 };
-use skillwhet_files::path;
 
 use crate::error_at;
 
@@ -26,6 +31,8 @@ use crate::error_at;
 pub struct GitCheckpoints {
     home: Home,
     refs: Refs,
+    /// What the run goes on under, if another run has taken its tag meanwhile.
+    spare: Refs,
     seed: Skill,
     notice: Option<String>,
 }
@@ -33,15 +40,26 @@ pub struct GitCheckpoints {
 impl GitCheckpoints {
     /// Uses the repository that holds `skill_path` (the skill's folder or its `SKILL.md`). If
     /// there is none, it ignores the skill, or the run already has its own, uses the run's.
-    pub fn new(skill_path: &Path, seed: &Skill, tag: &str, run_folder: &Path) -> Result<Self> {
-        let mut checkpoints = Self::in_run_folder(seed, tag, run_folder)?;
+    pub fn new(
+        skill_path: &Path,
+        seed: &Skill,
+        tag: &str,
+        run_id: &str,
+        run_folder: &Path,
+    ) -> Result<Self> {
+        let mut checkpoints = Self::in_run_folder(seed, tag, run_id, run_folder)?;
+        let usable = |home: Home| {
+            let root = home.path();
+            Git::new(&Repository::open(&root)?, &root, home.skill_path())?;
+            Ok(home)
+        };
         if !checkpoints.repository().exists() {
-            match Home::around(skill_path, seed) {
+            match Home::around(skill_path, seed).and_then(|home| home.map(usable).transpose()) {
                 Ok(Some(home)) => checkpoints.home = home,
                 Ok(None) => {}
                 Err(error) => {
                     checkpoints.notice = Some(format!(
-                        "the skill's git repository cannot be opened ({}), so commits go to the \
+                        "the skill's git repository cannot be used ({}), so commits go to the \
                          run folder",
                         printable(error.message())
                     ));
@@ -52,14 +70,15 @@ impl GitCheckpoints {
     }
 
     /// Uses the run folder's own repository, wherever the skill came from.
-    pub fn in_run_folder(seed: &Skill, tag: &str, run_folder: &Path) -> Result<Self> {
+    pub fn in_run_folder(seed: &Skill, tag: &str, run_id: &str, run_folder: &Path) -> Result<Self> {
         let (home, refs) = (Home::Run(run_folder.into()), Refs::new(seed, tag)?);
-        Ok(Self { home, refs, seed: seed.clone(), notice: None })
+        Ok(Self { home, spare: refs.spare(run_id), refs, seed: seed.clone(), notice: None })
     }
 
-    /// `train/<skill>/<tag>`
+    /// `train/<skill>/<tag>`, with a suffix once the run has found that taken by another.
     pub fn branch(&self) -> &str {
-        refs::short(&self.refs.branch)
+        let has_moved = self.home.open().ok().flatten().is_some_and(|it| self.spare.exist(&it));
+        refs::short(if has_moved { &self.spare.branch } else { &self.refs.branch })
     }
 
     /// The folder to give to `git -C`.
@@ -92,13 +111,13 @@ impl GitCheckpoints {
             None => head(repo)?,
         };
         let base = parent.as_ref().map(Commit::tree).transpose()?;
-        let removed = self.removed(repo, base.as_ref(), skill, is_start)?;
-        let changes: Vec<_> = (removed.iter().map(|path| (path.as_str(), None)))
-            .chain(skill.files().iter().map(|(path, file)| (path, Some(file))))
-            .map(|(path, content)| (path::join(self.home.skill_path(), path), content))
-            .collect();
-        let changes: Vec<_> = changes.iter().map(|(path, new)| (path.as_str(), *new)).collect();
-        let tree = repo.find_tree(trees::apply(repo, base.as_ref(), &changes)?)?;
+        let tree = repo.find_tree(match &self.home {
+            Home::Run(_) => trees::verbatim(repo, skill)?,
+            Home::User { root, skill: folder } => {
+                let git = Git::new(repo, root, folder)?;
+                trees::added(&git, base.as_ref(), folder, [&self.seed, skill], is_start)?
+            }
+        })?;
 
         let id = match &parent {
             Some(head) if is_start && head.tree_id() == tree.id() => head.id(),
@@ -111,29 +130,16 @@ impl GitCheckpoints {
             }
         };
         self.refs.keep(repo, id)?;
+        // A run makes its branch after its first commit, so one that is there already is not its.
+        if is_start && self.is_shared() && self.refs.exist(repo) {
+            self.spare.advance(repo, id)?;
+        }
         Ok(id)
     }
 
-    /// The paths of the package in `base` that `skill` has deleted.
-    fn removed(
-        &self,
-        repo: &Repository,
-        base: Option<&Tree>,
-        skill: &Skill,
-        is_start: bool,
-    ) -> std::result::Result<Vec<String>, Error> {
-        let Some(folder) = trees::subtree(repo, base, self.home.skill_path()) else {
-            return Ok(Vec::new());
-        };
-        let mut paths = trees::package_paths(repo, &folder)?;
-        // A file that is on disk but not in the seed was left out of the package, not deleted.
-        let on_disk = self.repository().join(self.home.skill_path());
-        paths.retain(|path| {
-            let was_deleted = || is_start && on_disk.join(path).symlink_metadata().is_err();
-            skill.files().get(path).is_none()
-                && (self.seed.files().get(path).is_some() || was_deleted())
-        });
-        Ok(paths)
+    /// Whether other runs may commit to the same repository.
+    fn is_shared(&self) -> bool {
+        matches!(self.home, Home::User { .. })
     }
 
     fn explain(&self, error: Error) -> StorageError {
@@ -154,7 +160,14 @@ impl Checkpoints for GitCheckpoints {
 
     fn advance(&self, commit: &str) -> Result<()> {
         let repo = self.home.open_or_make(&self.refs.branch)?;
-        let advance = || self.refs.advance(&repo, find_commit(&repo, commit)?.id());
+        // Runs take turns, where the file system has locks.
+        let _turn = File::open(repo.commondir()).and_then(|folder| folder.lock().map(|()| folder));
+        let advance = || {
+            let commit = find_commit(&repo, commit)?.id();
+            let is_taken = self.is_shared()
+                && (self.spare.exist(&repo) || self.refs.would_overwrite(&repo, commit)?);
+            if is_taken { &self.spare } else { &self.refs }.advance(&repo, commit)
+        };
         advance().map_err(|error| self.explain(error))
     }
 }

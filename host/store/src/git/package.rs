@@ -4,14 +4,14 @@
 use std::path::{Path, PathBuf};
 
 use skillwhet_core::{Skill, text::one_line};
-use skillwhet_files::{Entry, Folder, Result, read_skill, skill_folder};
+use skillwhet_files::{Entry, Folder, Result, SkillFolder, read_skill, skill_folder};
 
 use super::ignored::Ignored;
 
 pub struct Package {
     pub skill: Skill,
-    /// What git had a say in, since a skill may need a file that it ignores.
-    pub notice: Option<String>,
+    /// What was left out that the skill may need.
+    pub notices: Vec<String>,
 }
 
 impl Package {
@@ -22,20 +22,28 @@ impl Package {
         let is_ignored =
             |path: &str| rules.as_ref().is_some_and(|it| it.contains(&folder.root().join(path)));
         let mut ignored = Vec::new();
-        let skill = read_skill(path, also_excluded, |Entry { path, real, .. }| {
-            let is_ignored = is_ignored(path) || (real != path && is_ignored(real));
-            ignored.extend(is_ignored.then(|| path.clone()));
-            !is_ignored
-        })?;
+        let SkillFolder { skill, secrets } =
+            read_skill(path, also_excluded, |Entry { path, real, .. }| {
+                let is_ignored = is_ignored(path) || (real != path && is_ignored(real));
+                ignored.extend(is_ignored.then(|| path.clone()));
+                !is_ignored
+            })?;
         ignored.sort();
-        let notice = (!ignored.is_empty()).then(|| {
+        let ignored = (!ignored.is_empty()).then(|| {
             format!(
                 "git ignores {}, so the skill is used without; if it needs a file, track that with \
                  `git add --force`",
                 one_line(&ignored.join(", "), 200)
             )
         });
-        Ok(Self { skill, notice })
+        let secrets = (!secrets.is_empty()).then(|| {
+            format!(
+                "keys may be in {}, so the skill is used without; if it needs a file that holds \
+                 none, give that another name",
+                one_line(&secrets.join(", "), 200)
+            )
+        });
+        Ok(Self { skill, notices: ignored.into_iter().chain(secrets).collect() })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use git2::{Error, ErrorCode, Oid, Repository};
-use skillwhet_core::{Skill, storage::StorageError};
+use skillwhet_core::{Digest, Skill, storage::StorageError};
 use skillwhet_files::path;
 
 const LOCK_WAIT: Duration = Duration::from_millis(250);
@@ -31,6 +31,30 @@ impl Refs {
             best: format!("refs/tags/best/{name}/{tag}"),
             kept: format!("refs/skillwhet/{name}/{tag}"),
         })
+    }
+
+    /// The same run's refs under a name that no other run has.
+    pub fn spare(&self, run_id: &str) -> Self {
+        let own = |name: &str| format!("{name}-{:.8}", Digest::of(run_id));
+        Self { branch: own(&self.branch), best: own(&self.best), kept: self.kept.clone() }
+    }
+
+    pub fn exist(&self, repo: &Repository) -> bool {
+        repo.find_reference(&self.branch).is_ok()
+    }
+
+    /// Whether a move to `commit` would lose a commit that some run has put there.
+    pub fn would_overwrite(&self, repo: &Repository, commit: Oid) -> Result<bool, Error> {
+        for tip in [&self.branch, &self.best].iter().flat_map(|name| repo.refname_to_id(name)) {
+            if tip != commit && self.is_kept(repo, tip) && !repo.graph_descendant_of(commit, tip)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_kept(&self, repo: &Repository, commit: Oid) -> bool {
+        repo.find_reference(&format!("{}/{commit}", self.kept)).is_ok()
     }
 
     /// Fails if a ref has the name of the branch or the tag, or stands in the way of either.
@@ -70,8 +94,7 @@ impl Refs {
                      `skillwhet resume`",
                 );
             }
-            if tip.is_some_and(|tip| repo.find_reference(&format!("{}/{tip}", self.kept)).is_err())
-            {
+            if tip.is_some_and(|tip| !self.is_kept(repo, tip)) {
                 return refuse(
                     "is at a commit that this run did not make, so it was not moved; rename it \
                      and use `skillwhet resume`",

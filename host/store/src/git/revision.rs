@@ -1,48 +1,186 @@
 //! A skill as it was at some revision of its repository.
 
-use std::path::Path;
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use git2::{Error, FileMode};
-use skillwhet_core::{File, Skill, Tree, storage::Result};
+use git2::{Error, Repository, Tree, TreeWalkMode, TreeWalkResult};
+use skillwhet_core::{Skill, storage::Result};
+use skillwhet_files::{path, read_skill};
 
-use super::{home::Home, trees};
+use super::{
+    home::Home,
+    program::{Git, run},
+    scratch::Scratch,
+};
 use crate::error_at;
 
-/// The package of `skill`, which is at `path`, as of `revision`. `None` if it was not there yet.
-pub fn skill_at(path: &Path, skill: &Skill, revision: &str) -> Result<Option<Skill>> {
+/// What a revision has of a skill. Folders are from the repository's root.
+pub enum Earlier {
+    Found {
+        skill: Skill,
+        /// The folder that it had then, if that is another.
+        moved_from: Option<String>,
+    },
+    Absent {
+        /// The folders of skills that it might be under a new name and with new text.
+        doubts: Vec<String>,
+    },
+}
+
+/// The package of `skill`, which is at `path`, as a checkout of `revision` would show it.
+/// `excluded` are paths within the skill's folder. `None` if there is no such revision.
+pub fn skill_at(
+    path: &Path,
+    skill: &Skill,
+    revision: &str,
+    excluded: &[PathBuf],
+) -> Result<Option<Earlier>> {
     let home = Home::around(path, skill).map_err(|error| error_at(path, error.message()))?;
     let repo = home.as_ref().map(Home::open).transpose()?.flatten();
-    let (home, repo) =
-        home.zip(repo).ok_or_else(|| error_at(path, "this is in no git repository"))?;
-    let on_disk = home.path().join(home.skill_path());
-    let read = || -> std::result::Result<Tree, Error> {
-        let root = repo.revparse_single(revision)?.peel_to_tree()?;
-        let Some(folder) = trees::subtree(&repo, Some(&root), home.skill_path()) else {
-            return Ok(Tree::default());
-        };
-        let mut files = Tree::default();
-        for path in trees::package_paths(&repo, &folder)? {
-            // What lies on disk and is no part of today's package, such as the suite, never was.
-            if skill.files().get(&path).is_none() && on_disk.join(&path).exists() {
-                continue;
-            }
-            let entry = folder.get_path(Path::new(&path))?;
-            if [FileMode::Link, FileMode::Commit].map(i32::from).contains(&entry.filemode()) {
-                return Err(Error::from_str(&format!(
-                    "`{path}` is a link or a submodule there; check that revision out, and give its folder"
-                )));
-            }
-            let mut file = File::new(repo.find_blob(entry.id())?.content());
-            file.executable = entry.filemode() == i32::from(FileMode::BlobExecutable);
-            files.insert(path, file);
-        }
-        Ok(files)
+    let Some((home, repo)) = home.zip(repo) else { return Ok(None) };
+    let Ok(tree) = repo.revparse_single(revision).and_then(|it| it.peel_to_tree()) else {
+        return Ok(None);
     };
-    let files = read().map_err(|error| error_at(&home.path(), error.message()))?;
-    match Skill::new(skill.folder_name(), files) {
-        Err(skillwhet_core::SkillError::Missing) => Ok(None),
-        then => {
-            then.map(Some).map_err(|error| error_at(path, format!("at that revision, {error}")))
+    let (root, now) = (home.path(), home.skill_path());
+    let find = || {
+        let git = Git::new(&repo, &root, now)?;
+        match folder_then(&git, &tree, now, skill)? {
+            Ok(then) => Ok(Earlier::Found {
+                skill: read(&git, &tree, &then, skill.folder_name(), excluded)?,
+                moved_from: Some(then).filter(|then| then != now),
+            }),
+            Err(doubts) => Ok(Earlier::Absent { doubts }),
+        }
+    };
+    find().map(Some).map_err(|error: Error| error_at(&root, error.message()))
+}
+
+fn read(
+    git: &Git,
+    tree: &Tree,
+    folder: &str,
+    name: &str,
+    excluded: &[PathBuf],
+) -> std::result::Result<Skill, Error> {
+    let scratch = Scratch::new(git, folder)?;
+    let unfetched = check_out(git, tree, folder, &scratch)?;
+    let at = scratch.skill_folder();
+    let excluded: Vec<_> = excluded.iter().map(|path| at.join(path)).collect();
+    let mut submodule = None;
+    let skill = read_skill(&at, &excluded, |entry| {
+        submodule = submodule.or(unfetched.get(&entry.path));
+        true
+    });
+    let skill = skill
+        .map_err(|error| {
+            let path = Path::new(folder).join(error.path.strip_prefix(&at).unwrap_or(&error.path));
+            Error::from_str(&format!("{} at that revision: {}", path.display(), error.problem))
+        })?
+        .skill;
+    if let Some(path) = submodule {
+        return Err(Error::from_str(&format!(
+            "the submodule `{path}` lacks its commit of that revision; run `git fetch` in it"
+        )));
+    }
+    Ok(Skill::new(name, skill.files().clone()).expect("it was read as a skill"))
+}
+
+/// Fills the scratch copy of `folder`, and returns the submodules whose commits are not at hand.
+fn check_out(
+    git: &Git,
+    tree: &Tree,
+    folder: &str,
+    scratch: &Scratch,
+) -> std::result::Result<HashSet<String>, Error> {
+    let sparse = git.outside_checkout(folder)?;
+    let mut entries = scratch.list(tree.id())?;
+    entries.retain(|it| path::below(folder, &it.path).is_none() || !sparse.contains(&it.path));
+    scratch.load(&entries)?;
+    scratch.check_out()?;
+
+    let mut unfetched = HashSet::new();
+    for entry in &entries {
+        let root = git.root.join(&entry.path);
+        // A submodule that was never set up is an empty folder in any checkout.
+        let commit = entry.submodule().filter(|_| root.join(".git").exists());
+        let Some((commit, inner)) = commit.zip(path::below(folder, &entry.path)) else { continue };
+        let repo = Repository::open(root.join(".git"))?;
+        let Ok(tree) = repo.revparse_single(commit).and_then(|it| it.peel_to_tree()) else {
+            unfetched.insert(inner.into());
+            continue;
+        };
+        let git = git.submodule(&repo, &root)?;
+        let its = Scratch::new(&git, "")?;
+        unfetched.extend(check_out(&git, &tree, "", &its)?.iter().map(|it| path::join(inner, it)));
+        std::fs::rename(its.skill_folder(), scratch.skill_folder().join(inner))
+            .map_err(|error| Error::from_str(&format!("the submodule `{inner}`: {error}")))?;
+    }
+    Ok(unfetched)
+}
+
+/// The skill's folder in `tree`; or, if it has none, those that might be it.
+fn folder_then(
+    git: &Git,
+    tree: &Tree,
+    now: &str,
+    skill: &Skill,
+) -> std::result::Result<std::result::Result<String, Vec<String>>, Error> {
+    let files = skill_files(tree, now)?;
+    if files.iter().any(|file| path::split(file).0 == now) {
+        return Ok(Ok(now.into()));
+    }
+    let (sparse, ours) = (git.outside_checkout("")?, git.root.join(now));
+    let mut candidates = Vec::new();
+    for file in &files {
+        let (folder, _) = path::split(file);
+        let today = git.root.join(file).canonicalize();
+        let is_gone = !sparse.contains(file) && today.map_or(true, |it| it.parent() == Some(&ours));
+        let text = text_of(git, tree, file)?;
+        let other = Skill::from_text(path::split(folder).1, &text);
+        let is_named_so = other.name() == skill.name();
+        // A skill that is still in its place is this one's original only if it has its name.
+        if is_gone || is_named_so {
+            let is_alike = shares_most_lines(other.body(), skill.body());
+            candidates.push(((is_named_so, is_gone, is_alike), folder.to_owned()));
         }
     }
+    candidates.sort();
+    Ok(match &candidates[..] {
+        [.., (second, _), (best, _)] if second == best => Err(candidates),
+        [.., ((true, ..) | (.., true), folder)] => Ok(folder.clone()),
+        _ => Err(candidates),
+    }
+    .map_err(|candidates| candidates.into_iter().map(|(_, folder)| folder).collect()))
+}
+
+/// The path of each `SKILL.md` in `tree`. If the folder `now` has one, that is enough.
+fn skill_files(tree: &Tree, now: &str) -> std::result::Result<Vec<String>, Error> {
+    let mut files = Vec::new();
+    let usual = path::join(now, Skill::FILE);
+    if tree.get_path(Path::new(&usual)).is_ok() {
+        return Ok(vec![usual]);
+    }
+    tree.walk(TreeWalkMode::PreOrder, |folder, entry| {
+        let name = entry.name().ok().filter(|name| name.eq_ignore_ascii_case(Skill::FILE));
+        files.extend(name.map(|name| format!("{folder}{name}")));
+        TreeWalkResult::Ok
+    })?;
+    Ok(files)
+}
+
+/// The file as a checkout would show it.
+fn text_of(git: &Git, tree: &Tree, file: &str) -> std::result::Result<String, Error> {
+    let mut show = git.command(git.root);
+    let shown = run(show.args(["cat-file", "--filters", &format!("{}:{file}", tree.id())]), b"")?;
+    Ok(String::from_utf8_lossy(&shown).into())
+}
+
+/// Half of the lines, which is about when git takes a file for renamed.
+fn shares_most_lines(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| {
+        HashSet::<_>::from_iter(text.lines().map(str::trim).filter(|line| !line.is_empty()))
+    });
+    !old.is_empty() && 2 * old.intersection(&new).count() >= old.len().max(new.len())
 }

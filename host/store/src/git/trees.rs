@@ -1,61 +1,82 @@
-//! Building a commit's tree without the index, so that no filter or ignore rule applies.
+//! The tree of a run's commit.
 
 use std::{collections::BTreeMap, path::Path};
 
-use git2::{Error, FileMode, ObjectType, Oid, Repository, Tree, TreeWalkMode, TreeWalkResult};
-use skillwhet_core::File;
-use skillwhet_files::names::LeftOut;
+use git2::{Error, FileMode, Oid, Repository, Tree};
+use skillwhet_core::Skill;
+use skillwhet_files::{names::is_never_packaged, path};
 
-/// A path, with its new content or none to remove it.
-pub type Change<'a> = (&'a str, Option<&'a File>);
+use super::{
+    program::Git,
+    scratch::{Files, Scratch},
+};
 
-pub fn apply(repo: &Repository, base: Option<&Tree>, changes: &[Change]) -> Result<Oid, Error> {
-    let mut builder = repo.treebuilder(base)?;
-    let mut folders: BTreeMap<&str, Vec<Change>> = BTreeMap::new();
-    let mut files = Vec::new();
-    for &(path, content) in changes {
-        match (path.split_once('/'), content) {
-            (Some((folder, rest)), _) => folders.entry(folder).or_default().push((rest, content)),
-            (None, Some(file)) => files.push((path, file)),
-            (None, None) => builder.remove(path)?,
-        }
-    }
-    for (name, changes) in folders {
-        let id = apply(repo, subtree(repo, base, name).as_ref(), &changes)?;
-        if repo.find_tree(id)?.is_empty() {
-            builder.remove(name)?;
-        } else {
-            builder.insert(name, id, FileMode::Tree.into())?;
-        }
-    }
-    // After the folders, since a file may take the place of one that was emptied.
-    for (name, file) in files {
+/// Exactly the bytes of `skill`, for the run folder's own repository.
+pub fn verbatim(repo: &Repository, skill: &Skill) -> Result<Oid, Error> {
+    let mut entries = Vec::new();
+    for (path, file) in skill.files().iter() {
         let mode = if file.executable { FileMode::BlobExecutable } else { FileMode::Blob };
-        builder.insert(name, repo.blob(file.bytes())?, mode.into())?;
+        entries.push((path, repo.blob(file.bytes())?, mode));
+    }
+    insert(repo, None, &entries)
+}
+
+/// `base` with `skill` in `folder`, as `git add` would store it. At the start of a run, the files
+/// that the user has deleted go too.
+pub fn added(
+    git: &Git,
+    base: Option<&Tree>,
+    folder: &str,
+    [seed, skill]: [&Skill; 2],
+    is_start: bool,
+) -> Result<Oid, Error> {
+    let scratch = Scratch::new(git, folder)?;
+    let mut entries = base.map_or(Ok(Vec::new()), |base| scratch.list(base.id()))?;
+    if is_start {
+        let sparse = git.outside_checkout(folder)?;
+        // A file that is on disk but not in the seed was left out of the package, not deleted.
+        entries.retain(|entry| {
+            path::below(folder, &entry.path).is_none_or(is_never_packaged)
+                || sparse.contains(&entry.path)
+                || git.root.join(&entry.path).symlink_metadata().is_ok()
+        });
+    }
+    scratch.load(&entries)?;
+
+    // A submodule stays one, unless the run has edited a file of it.
+    let is_edited_in = |inner: &str| {
+        let mut files = skill.files().iter().filter(|(it, _)| path::below(inner, it).is_some());
+        files.any(|(path, file)| seed.files().get(path) != Some(file))
+    };
+    let submodules: Vec<_> = (entries.iter().filter(|entry| entry.submodule().is_some()))
+        .filter_map(|entry| path::below(folder, &entry.path))
+        .filter(|inner| !inner.is_empty() && !is_edited_in(inner))
+        .collect();
+    let in_submodule = |path: &str| submodules.iter().any(|it| path::below(it, path).is_some());
+    let staged = scratch.add(&Files::of(skill, seed, &git.root.join(folder), in_submodule))?;
+    if folder.is_empty() {
+        return Ok(staged);
+    }
+    let staged = git.repo.find_tree(staged)?.get_path(Path::new(folder))?.id();
+    insert(git.repo, base, &[(folder, staged, FileMode::Tree)])
+}
+
+fn insert(
+    repo: &Repository,
+    base: Option<&Tree>,
+    entries: &[(&str, Oid, FileMode)],
+) -> Result<Oid, Error> {
+    let mut builder = repo.treebuilder(base)?;
+    let mut folders: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for &(path, id, mode) in entries {
+        match path.split_once('/') {
+            Some((folder, rest)) => folders.entry(folder).or_default().push((rest, id, mode)),
+            None => _ = builder.insert(path, id, mode.into())?,
+        }
+    }
+    for (name, entries) in folders {
+        let old = base.and_then(|base| repo.find_tree(base.get_name(name)?.id()).ok());
+        builder.insert(name, insert(repo, old.as_ref(), &entries)?, FileMode::Tree.into())?;
     }
     builder.write()
-}
-
-pub fn subtree<'r>(repo: &'r Repository, tree: Option<&Tree>, path: &str) -> Option<Tree<'r>> {
-    let id = if path.is_empty() { tree?.id() } else { tree?.get_path(Path::new(path)).ok()?.id() };
-    repo.find_tree(id).ok()
-}
-
-/// The paths in a skill's committed folder that no rule leaves out of its package.
-pub fn package_paths(repo: &Repository, folder: &Tree) -> Result<Vec<String>, Error> {
-    let mut left_out = LeftOut::new(|path: &str| {
-        let tree = subtree(repo, Some(folder), path);
-        tree.iter().flatten().filter_map(|entry| Some(entry.name().ok()?.into())).collect()
-    });
-    let mut paths = Vec::new();
-    folder.walk(TreeWalkMode::PreOrder, |parent, entry| {
-        match entry.name().map(|name| format!("{parent}{name}")) {
-            Ok(path) if !left_out.contains(&path) => {
-                paths.extend((entry.kind() != Some(ObjectType::Tree)).then_some(path));
-                TreeWalkResult::Ok
-            }
-            _ => TreeWalkResult::Skip,
-        }
-    })?;
-    Ok(paths)
 }

@@ -36,8 +36,8 @@ fn repository(files: &[&str]) -> (TempDir, Repository, String) {
 
 /// Starts a run on the skill at `path`, and advances it by one step. Returns both commits.
 fn train(path: &Path, run: &Path) -> (GitCheckpoints, [String; 2]) {
-    let seed = read_skill(path, &[path.join("gold")], |_| true).unwrap();
-    let git = GitCheckpoints::new(path, &seed, "t", run).unwrap();
+    let seed = read_skill(path, &[path.join("gold")], |_| true).unwrap().skill;
+    let git = GitCheckpoints::new(path, &seed, "t", "id", run).unwrap();
     git.check_unused().unwrap();
     let start = git.commit(&seed, None, "start").unwrap();
     let step = git.commit(&seed.with_text("SKILL.md", "new\r\n"), Some(&start), "step").unwrap();
@@ -99,12 +99,12 @@ fn a_dirty_tree_is_the_starting_point_and_is_left_alone() {
         files_at(&repo, &step)[2..],
         [
             "other=old",
-            "s/pdf/SKILL.md=new\r\n",
-            "s/pdf/a.log=dirty\r\n",
+            "s/pdf/SKILL.md=new\n",
+            "s/pdf/a.log=dirty\n",
             "s/pdf/evals/gone=old",
             "s/pdf/evals/kept=old",
             "s/pdf/gold/1=old",
-            "s/pdf/new.md=dirty\r\n",
+            "s/pdf/new.md=dirty\n",
         ]
     );
 }
@@ -122,38 +122,67 @@ fn a_clean_tree_starts_at_head_and_a_rejected_commit_is_kept() {
     assert_refused(git.check_unused(), "choose another `--tag`");
 
     fs::remove_dir_all(root.path().join("pdf")).unwrap();
-    let resumed = GitCheckpoints::new(&root.path().join("pdf"), &seed(), "t", root.path()).unwrap();
+    let resumed =
+        GitCheckpoints::new(&root.path().join("pdf"), &seed(), "t", "id", root.path()).unwrap();
     assert!(resumed.has(&step).unwrap());
 }
 
 #[test]
 fn a_branch_that_the_user_is_on_or_has_added_to_is_not_moved() {
     let (root, repo, _) = repository(&["pdf/SKILL.md=seed\n"]);
-    let (git, [start, step]) = train(&root.path().join("pdf"), root.path());
+    let (git, [_, step]) = train(&root.path().join("pdf"), root.path());
+    let next = git.commit(&seed(), Some(&step), "next").unwrap();
     let elsewhere = tempdir().unwrap();
     let branch = repo.find_reference(BRANCH).unwrap();
     let mut options = WorktreeAddOptions::new();
     let tree =
         repo.worktree("w", &elsewhere.path().join("w"), Some(options.reference(Some(&branch))));
     git.advance(&step).unwrap();
-    assert_refused(git.advance(&start), "is checked out");
+    assert_refused(git.advance(&next), "is checked out");
 
     let worktree = Repository::open_from_worktree(&tree.unwrap()).unwrap();
     let users = commit_files(&worktree, &["mine=1"]);
     worktree.set_head_detached(repo.refname_to_id(BRANCH).unwrap()).unwrap();
-    assert_refused(git.advance(&start), "this run did not make");
+    assert_refused(git.advance(&next), "this run did not make");
     assert_eq!(id(&repo, BRANCH), users);
 }
 
 #[test]
 fn locks_left_by_a_kill_do_not_stop_a_resume() {
     let (root, repo, _) = repository(&["pdf/SKILL.md=seed\n"]);
-    let (git, [start, _]) = train(&root.path().join("pdf"), root.path());
-    for name in [BRANCH, "refs/tags/best/pdf/t", &format!("refs/skillwhet/pdf/t/{start}")] {
+    let (git, [_, step]) = train(&root.path().join("pdf"), root.path());
+    let next = git.commit(&seed(), Some(&step), "next").unwrap();
+    for name in [BRANCH, "refs/tags/best/pdf/t"] {
         write(repo.path(), &format!("{name}.lock"), "");
     }
-    git.advance(&git.commit(&seed(), None, "start").unwrap()).unwrap();
-    assert_eq!([id(&repo, BRANCH), id(&repo, "best/pdf/t")], [start.clone(), start]);
+    git.advance(&next).unwrap();
+    assert_eq!([id(&repo, BRANCH), id(&repo, "best/pdf/t")], [next.clone(), next]);
+}
+
+#[test]
+fn two_runs_with_one_tag_each_keep_their_commits() {
+    // Both have passed the check for a tag in use before either has made its branch.
+    for both_start_first in [true, false] {
+        let (root, repo, _) = repository(&["pdf/SKILL.md=seed\n"]);
+        let open =
+            |run| GitCheckpoints::new(&root.path().join("pdf"), &seed(), "t", run, root.path());
+        let start = |run| open(run).unwrap().commit(&seed(), None, "start").unwrap();
+        let early = both_start_first.then(|| ["one", "two"].map(start));
+        let tips = [(0, "one"), (1, "two")].map(|(n, run)| {
+            let start = early.as_ref().map_or_else(|| start(run), |starts| starts[n].clone());
+            let git = open(run).unwrap();
+            git.advance(&start).unwrap();
+            let step = git.commit(&seed().with_text("SKILL.md", run), Some(&start), run).unwrap();
+            git.advance(&step).unwrap();
+            (run, step)
+        });
+        for (run, step) in &tips {
+            let resumed = open(run).unwrap();
+            resumed.advance(step).unwrap();
+            assert_eq!(id(&repo, resumed.branch()), *step);
+        }
+        assert_eq!([id(&repo, BRANCH), id(&repo, "best/pdf/t")], [&*tips[0].1; 2]);
+    }
 }
 
 #[test]
@@ -162,12 +191,13 @@ fn the_lock_of_a_whole_reftable_is_named_and_left_alone() {
     let mut options = RepositoryInitOptions::new();
     let repo = Repository::init_opts(root.path(), options.ref_format(RefFormat::Reftable)).unwrap();
     commit_files(&repo, &["pdf/SKILL.md=seed\n"]);
-    let (git, [start, _]) = train(&root.path().join("pdf"), root.path());
+    let (git, [_, step]) = train(&root.path().join("pdf"), root.path());
+    let next = git.commit(&seed(), Some(&step), "next").unwrap();
     write(repo.path(), "reftable/tables.list.lock", "");
-    assert_refused(git.advance(&start), "if no git command is running, remove");
+    assert_refused(git.advance(&next), "if no git command is running, remove");
     fs::remove_file(repo.path().join("reftable/tables.list.lock")).unwrap();
-    git.advance(&start).unwrap();
-    assert_eq!(id(&repo, BRANCH), start);
+    git.advance(&next).unwrap();
+    assert_eq!(id(&repo, BRANCH), next);
 }
 
 #[test]
@@ -214,7 +244,7 @@ fn the_runs_own_repository_cannot_point_at_another() {
     let (_root, users, _) = repository(&["a=1"]);
     for pointer in ["refs/heads", "commondir", "objects/info/alternates", "config"] {
         let run = tempdir().unwrap();
-        let git = GitCheckpoints::in_run_folder(&seed(), "t", run.path()).unwrap();
+        let git = GitCheckpoints::in_run_folder(&seed(), "t", "id", run.path()).unwrap();
         let start = git.commit(&seed(), None, "start").unwrap();
         match pointer {
             "refs/heads" => {
@@ -232,7 +262,7 @@ fn the_runs_own_repository_cannot_point_at_another() {
 #[test]
 fn any_skill_name_makes_a_branch_but_a_bad_tag_is_refused() {
     let checkpoints = |name: &str, tag: &str| {
-        GitCheckpoints::in_run_folder(&Skill::from_text(name, ""), tag, Path::new("run"))
+        GitCheckpoints::in_run_folder(&Skill::from_text(name, ""), tag, "id", Path::new("run"))
     };
     for (name, part) in
         [("My Skill: v1.lock", "My-Skill-v1-lock"), ("../@{", "skill"), ("-é.2", "é-2")]
@@ -245,6 +275,7 @@ fn any_skill_name_makes_a_branch_but_a_bad_tag_is_refused() {
 
     let (root, repo, _) = repository(&["pdf/SKILL.md=seed\n"]);
     repo.branch("train", &repo.head().unwrap().peel_to_commit().unwrap(), false).unwrap();
-    let git = GitCheckpoints::new(&root.path().join("pdf"), &seed(), "t", root.path()).unwrap();
+    let git =
+        GitCheckpoints::new(&root.path().join("pdf"), &seed(), "t", "id", root.path()).unwrap();
     assert_refused(git.check_unused(), "while the branch train exists");
 }

@@ -19,10 +19,14 @@ use crate::{
     error::{Result, SuiteError},
     limits, native,
     raw::RawSuite,
-    source::Source,
+    source::{GLANCE_BYTES, Source},
 };
 
-type Object = Map<String, Value>;
+pub type Object = Map<String, Value>;
+
+/// The keys under which some form says what a task's answer must be.
+pub const CHECKS: &[&str] =
+    &["expected", "scoring", "expectations", "assertions", "expected_output", "should_trigger"];
 
 /// A task as its file has it.
 struct Record {
@@ -104,17 +108,15 @@ pub fn read(
             return Err(SuiteError::in_file(name, "this is a workbook; save its sheet as CSV"));
         }
         let text = source.split_text(name, limits::FILES.file_bytes)?;
-        let is_table = match lower.rsplit('.').next() {
-            Some("csv" | "tsv") => true,
-            Some("json" | "jsonl" | "ndjson") => false,
-            _ => !text.trim_start().starts_with(['{', '[']),
-        };
+        let is_table = is_table(name, &text);
         let records = match is_table {
-            true => table::records(name, &text, source, &mut suite.notices)?,
+            true => {
+                table::records(name, &text, source.bounds, &mut source.quotas, &mut suite.notices)?
+            }
             false => documents::records(name, &text, &mut source.quotas)?,
         };
         if is_table && checks.is_none() && records.iter().any(fastskill::is_case) {
-            checks = fastskill::Checks::read(source, &mut suite.notices)?;
+            checks = fastskill::Checks::read(source)?;
         }
         if let Some(checks) = &checks {
             checks.count_copies(records.len(), &mut source.quotas.copied_text)?;
@@ -130,6 +132,34 @@ pub fn read(
         }
     }
     checks.map_or(Ok(()), |checks| checks.refuse_unused())
+}
+
+fn is_table(name: &str, text: &str) -> bool {
+    match name.to_lowercase().rsplit('.').next() {
+        Some("csv" | "tsv") => true,
+        Some("json" | "jsonl" | "ndjson") => false,
+        _ => !text.trim_start().starts_with(['{', '[']),
+    }
+}
+
+/// The tasks in a file of any form, as they are written; none if it is no file of tasks.
+pub fn written_tasks(name: &str, text: &str) -> Vec<Object> {
+    let (bounds, mut quotas) = (&limits::STORED, limits::Quotas::new(&limits::NEW));
+    let start = text[..text.floor_char_boundary(GLANCE_BYTES)].to_lowercase();
+    let records = match is_table(name, text) {
+        _ if !record::PROMPTS.iter().any(|key| start.contains(key)) => return Vec::new(),
+        true => table::records(name, text, bounds, &mut quotas, &mut Vec::new()),
+        false => documents::records(name, text, &mut quotas),
+    };
+    let is_task = |fields: &Object| {
+        prompt_of(fields).is_some()
+            && CHECKS.iter().chain(&["id"]).any(|it| fields.contains_key(*it))
+    };
+    records.into_iter().flatten().map(|record| record.fields).filter(is_task).collect()
+}
+
+pub fn prompt_of(task: &Object) -> Option<&Value> {
+    record::PROMPTS.iter().find_map(|key| task.get(*key))
 }
 
 /// The places of offsets in a file, which must be asked for in order.

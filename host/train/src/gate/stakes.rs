@@ -48,6 +48,12 @@ impl TooFewTasks {
 }
 
 impl Settings {
+    /// Whether so much of the error budget is spent that no further gate could accept.
+    pub fn is_risk_spent(&self, suite: &Suite, history: &History) -> bool {
+        !self.draft_only
+            && TooFewTasks::check(suite, stake(risk_left(history, self), true)).is_err()
+    }
+
     /// Refuses, before any spending, a run that could never accept a candidate.
     pub fn check(&self, suite: &Suite) -> Result<(), TooFewTasks> {
         if self.draft_only {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Skill, model::Spend, text::count};
 use skillwhet_files::names::RUN_MARKER;
 use skillwhet_runner::{Pairing, Sides, Stop};
-use skillwhet_store::{Package, RunFolder, skill_at};
+use skillwhet_store::{Earlier, Package, RunFolder, skill_at};
 use skillwhet_train::{
     Scale,
     analysis::{Contrast, Order, default_risk},
@@ -21,6 +21,7 @@ use crate::{
     exit::Exit,
     flags::{self, InputFlags, Inputs, MeasureFlags},
     output::{Terminal, comparison::CompareSummary, unfinished::Unfinished},
+    package::Answers,
     run::{Job, Open, Plan, Session, record_result, stored_skill},
 };
 
@@ -71,7 +72,7 @@ pub struct CompareJob {
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let Args { against, selection, repeats, metric, risk, fail_on_regression, .. } = args;
     let inputs = args.inputs.read().await?;
-    let (other, eval) = other_side(&against, &inputs, terminal)?;
+    let (other, eval) = other_side(&against, &inputs, fail_on_regression, terminal)?;
     let job = CompareJob {
         against,
         other: other.digest(),
@@ -82,7 +83,13 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         risk,
         fail_on_regression,
     };
-    let session = Session::measuring(inputs, args.measure, Job::Compare(job.clone()))?;
+    let mut session = Session::measuring(inputs, args.measure, Job::Compare(job.clone()))?;
+    session.plan.other_skills.extend(
+        Path::new(&job.against)
+            .canonicalize()
+            .into_iter()
+            .filter(|it| it.is_dir() || it.ends_with(Skill::FILE)),
+    );
     compare(session, job, other, terminal).await
 }
 
@@ -95,6 +102,7 @@ pub async fn carry_out(session: Session, job: CompareJob, terminal: &Terminal) -
 fn other_side(
     against: &str,
     inputs: &Inputs,
+    is_check: bool,
     terminal: &Terminal,
 ) -> Result<(Skill, Option<PathBuf>)> {
     let (path, none) = (Path::new(against), Skill::from_text(inputs.skill.folder_name(), ""));
@@ -117,21 +125,35 @@ fn other_side(
         let text = flags::read_text(path)?;
         return Ok((inputs.skill.with_text(inputs.skill.path(), &text), None));
     }
-    if path.exists() {
-        let Package { skill, notice } =
-            Package::read(path, std::slice::from_ref(&inputs.suite_path))?;
-        notice.iter().for_each(|notice| terminal.note(&format!("note: in {against}, {notice}")));
-        return Ok((skill, None));
-    }
-    let then = skill_at(&inputs.skill_path, &inputs.skill, against);
-    let then =
-        then.with_context(|| format!("`{against}` is not a path, a git revision or `none`"))?;
-    if then.is_none() {
-        terminal.note(&format!(
-            "note: the skill is new since {against}, so it is compared with no skill"
-        ));
-    }
-    Ok((then.unwrap_or(none), None))
+    let answers = Answers::new(&inputs.suite, &inputs.suite_path, &inputs.skill_path);
+    let Package { skill, notices } = if path.exists() {
+        answers.read_version(path)?
+    } else {
+        let then = skill_at(&inputs.skill_path, &inputs.skill, against, &answers.in_skill)?;
+        match then
+            .with_context(|| format!("`{against}` is not a path, a git revision or `none`"))?
+        {
+            Earlier::Found { skill, moved_from } => {
+                if let Some(folder) = moved_from {
+                    terminal.note(&format!("note: in {against}, the skill is at ./{folder}"));
+                }
+                answers.remove_from(&skill)
+            }
+            Earlier::Absent { doubts } => {
+                ensure!(
+                    !is_check || doubts.is_empty(),
+                    "{against} has no skill in this folder, but has ./{}, which may be this one before a move; check that revision out and give its folder, or pass --against none if the skill is new",
+                    doubts.join(" and ./")
+                );
+                terminal.note(&format!(
+                    "note: the skill is new since {against}, so it is compared with no skill"
+                ));
+                return Ok((none, None));
+            }
+        }
+    };
+    notices.iter().for_each(|notice| terminal.note(&format!("note: in {against}, {notice}")));
+    Ok((skill, None))
 }
 
 async fn compare(

@@ -17,7 +17,7 @@ use skillwhet_store::RunFolder;
 use crate::{
     exit::Exit,
     flags::{self, InputFlags, MeasureFlags, RoleFlags},
-    output::{Terminal, evaluation::EvalSummary, resume_with_more, shell_word},
+    output::{Resume, Terminal, evaluation::EvalSummary},
     run::{Job, Open, Plan, Roles, Session, record_result},
 };
 
@@ -82,7 +82,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     if let Some(run) = &args.rescore {
         let roles = Roles { target: RoleFlags::default(), ..(&args.measure).into() };
         let session = Session::resume(run, roles, &args.measure.spend.caps)?;
-        return rescore::run(session, &args.inputs.suite, job, terminal).await;
+        return rescore::run(session, &args.inputs, job, terminal).await;
     }
     let session =
         Session::measuring(args.inputs.read().await?, args.measure, Job::Eval(job.clone()))?;
@@ -105,13 +105,15 @@ pub async fn carry_out(mut session: Session, job: EvalJob, terminal: &Terminal) 
     let scoring = runner.evaluate(&session.skill, &tasks, job.repeats, session.suite.mixed_weight);
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
-    let remedy = format!("to go on: {}", resume_with_more(run.path(), session.plan.caps, rollouts));
+    let resume = Resume::new(run.path(), session.plan.caps, &session.access);
+    let remedy = format!("to go on: {}", resume.with_more(rollouts));
     let missing = Some(evaluation.tally.missing).filter(|missing| *missing > 0 && stop.is_none());
     let exit = conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)?;
     if let Some(missing) = missing {
-        let (missing, run) = (count(missing, "rollout"), shell_word(run.path()));
-        terminal
-            .note(&format!("To try the {missing} without a score again: skillwhet resume {run}"));
+        let has_room = runner.rollouts_left(&runner.spend()) >= missing as u64;
+        let resume = if has_room { resume.to_string() } else { resume.with_more(0) };
+        let missing = count(missing, "rollout");
+        terminal.note(&format!("To try the {missing} without a score again: {resume}"));
     }
     Ok(exit)
 }

@@ -9,14 +9,14 @@ use skillwhet_runner::Evaluation;
 use super::{EvalJob, Selection, conclude};
 use crate::{
     exit::Exit,
-    flags::SuiteFlags,
+    flags::InputFlags,
     output::Terminal,
     run::{Job, Open, Session, last_result, record_result, stored_rollouts},
 };
 
 pub async fn run(
     mut session: Session,
-    suite: &SuiteFlags,
+    inputs: &InputFlags,
     job: EvalJob,
     terminal: &Terminal,
 ) -> Result<Exit> {
@@ -26,7 +26,7 @@ pub async fn run(
     let earlier: Option<Evaluation> = if eval.is_some() { last_result(run)? } else { None };
     // In an eval that ran to its end, a repeat without a rollout is missing, and not pending.
     let finished = earlier.is_some_and(|earlier| earlier.pending == 0);
-    use_present_suite(&mut session, suite, terminal).await?;
+    use_present_suite(&mut session, inputs, terminal).await?;
 
     let then = eval.as_ref().map_or_else(Selection::every_task, |eval| eval.selection.clone());
     let selection = job.selection.clone().or(&then);
@@ -76,15 +76,19 @@ pub async fn run(
     conclude(&run, &session, evaluation, stop, &job, "rescore it with a higher one", terminal)
 }
 
-/// The suite that the flags name, or else the one where the run found it.
+/// The suite that the user typed, or else the one where the run found it, or else the default.
 async fn use_present_suite(
     session: &mut Session,
-    flags: &SuiteFlags,
+    inputs: &InputFlags,
     terminal: &Terminal,
 ) -> Result<()> {
-    let original = Some(session.plan.suite_path.clone());
-    match flags.read_or(original.filter(|path| session.access.own && path.exists())).await? {
-        Some(suite) => session.set_suite(session.plan.job.split(suite)),
+    let original =
+        Some(&*session.plan.suite_path).filter(|path| session.access.own && path.exists());
+    match inputs.suite.typed().or(original).or_else(|| inputs.default_suite_of(&session.skill)) {
+        Some(path) => {
+            let (suite, _) = inputs.suite.read_at(path).await?;
+            session.set_suite(session.plan.job.split(suite))
+        }
         None => {
             terminal
                 .warn("this scores with the run's own copy of the suite; name yours with --suite");

@@ -14,14 +14,14 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::json;
 use skillwhet_core::{
-    Skill,
+    Skill, Suite,
     plugin::{Finding, Linter, Severity},
     text::{count, one_line},
 };
 use skillwhet_sandbox::LintRules;
 use skillwhet_store::Package;
 
-use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
+use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, package, plugins};
 
 /// The rule under which a skill that could not be checked is reported.
 const UNREADABLE: &str = "unreadable";
@@ -74,9 +74,10 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         suite.plugins.retain(|name, _| !ignored.remove(name.as_str()));
     }
     let rules = LintRules::load(&plugins::sandbox()?, &plugins::available(suite.as_ref())?).await?;
+    let suite = suite.unwrap_or_else(|| Suite::new([]));
     let mut found = Vec::new();
     for folder in &skills {
-        let checked = check(folder, &rules, args.suite.suite.as_slice(), terminal).await;
+        let checked = check(folder, &rules, args.suite.suite.as_slice(), &suite, terminal).await;
         found.extend(checked.unwrap_or_else(|error| vec![unreadable(folder, &error)]));
     }
     switch_off(&ignored, &mut found)?;
@@ -101,10 +102,11 @@ async fn check(
     folder: &Path,
     rules: &LintRules,
     excluded: &[PathBuf],
+    suite: &Suite,
     terminal: &Terminal,
 ) -> Result<Vec<Located>> {
-    let Package { skill, notice } = Package::read(folder, excluded)?;
-    notice
+    let Package { skill, notices } = package::read(folder, excluded, suite)?;
+    notices
         .iter()
         .for_each(|notice| terminal.note(&format!("note: in {}, {notice}", folder.display())));
     let mut findings = rules.lint(&skill).await.context("the rules could not run")?;

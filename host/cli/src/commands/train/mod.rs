@@ -88,7 +88,7 @@ pub async fn carry_out(
     mut job: TrainJob,
     terminal: &Terminal,
 ) -> Result<Exit> {
-    let checkpoints = checkpoints(&session, &job.tag, terminal)?;
+    let checkpoints = Arc::new(checkpoints(&session, &job.tag, terminal)?);
     (job.branch, job.repository) =
         (checkpoints.branch().into(), std::path::absolute(checkpoints.repository())?);
     session.plan.job = Job::Train(job.clone());
@@ -118,10 +118,19 @@ pub async fn carry_out(
         proposer: Arc::new(proposer),
         linter,
         validator,
-        checkpoints: Arc::new(checkpoints),
+        checkpoints: checkpoints.clone(),
         watcher,
     };
     let outcome = terminal.follow(&runner, u64::MAX, training.run(&mut history)).await;
+    if checkpoints.branch() != job.branch {
+        terminal.warn(&format!(
+            "another run has taken {}, so this one has a branch of its own",
+            job.branch
+        ));
+        job.branch = checkpoints.branch().into();
+        session.plan.job = Job::Train(job.clone());
+        run.write_settings(&session.plan).map_err(Stop::from)?;
+    }
     let summary = TrainingSummary::read(&run, &session.plan, &job, false)?;
     terminal.note("");
     terminal.result(&summary, &summary);
@@ -134,8 +143,8 @@ pub async fn carry_out(
 fn checkpoints(session: &Session, tag: &str, terminal: &Terminal) -> Result<GitCheckpoints> {
     let Session { plan, skill, path, .. } = session;
     let checkpoints = match session.access.own {
-        true => GitCheckpoints::new(&plan.skill_path, skill, tag, path)?,
-        false => GitCheckpoints::in_run_folder(skill, tag, path)?,
+        true => GitCheckpoints::new(&plan.skill_path, skill, tag, &plan.id, path)?,
+        false => GitCheckpoints::in_run_folder(skill, tag, &plan.id, path)?,
     };
     if session.stored().is_none() {
         checkpoints.check_unused()?;

@@ -68,7 +68,7 @@ pub fn workspace(task: &mut Object) -> Result<Option<Layout>, String> {
 }
 
 impl Checks {
-    pub fn read(source: &mut Source, notices: &mut Vec<String>) -> Result<Option<Self>> {
+    pub fn read(source: &mut Source) -> Result<Option<Self>> {
         let Some(name) = source.top_file("checks.toml")? else { return Ok(None) };
         let text = source.split_text(&name, source.bounds.settings_bytes)?;
         let mut lines = Lines::new(&name, &text);
@@ -82,8 +82,10 @@ impl Checks {
             };
             SuiteError::at(&place, format!("{problem}; each check is a [[check]] table"))
         })?;
-        if file.check.is_empty() {
-            notices.push(format!("{name}: there is no check here, so only triggering is scored"));
+        if file.check.is_empty() && source.bounds.is_strict {
+            let problem = "there is no check here; add a [[check]] table, or remove the file to \
+                           score only triggering";
+            return Err(SuiteError::at(&lines.place(0), problem));
         }
         let mut checks = Self::default();
         for table in file.check {

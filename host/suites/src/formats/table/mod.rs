@@ -3,6 +3,7 @@
 mod cells;
 mod header;
 mod rows;
+mod totals;
 
 use header::{Header, unused_columns};
 use skillwhet_core::text::one_line;
@@ -10,13 +11,14 @@ use skillwhet_core::text::one_line;
 use super::Record;
 use crate::{
     error::{Result, SuiteError},
-    source::Source,
+    limits::{Bounds, Quotas},
 };
 
 pub fn records(
     name: &str,
     text: &str,
-    Source { bounds, quotas, .. }: &mut Source,
+    bounds: &Bounds,
+    quotas: &mut Quotas,
     notices: &mut Vec<String>,
 ) -> Result<Vec<Record>> {
     let Some(header) = Header::find(text) else {
@@ -41,8 +43,14 @@ pub fn records(
     rows::for_each(name, text, &header, bounds.row_bytes, |row| {
         let fields = cells::fields(&columns, &row);
         let fields = fields.map_err(|problem| SuiteError::at(&row.place, problem))?;
+        if bounds.is_strict && totals::is_labelled(&row.cells[0], &fields) {
+            return Err(SuiteError::at(&row.place, totals::PROBLEM));
+        }
         records.push(Record { fields, place: row.place });
         Ok(())
     })?;
-    Ok(records)
+    match totals::unlabelled(&records).filter(|_| bounds.is_strict) {
+        Some(row) => Err(SuiteError::at(&row.place, totals::PROBLEM)),
+        None => Ok(records),
+    }
 }

@@ -8,7 +8,6 @@ mod trial;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{ArgMatches, Command, FromArgMatches, parser::ValueSource};
 use findings::{Findings, Kind, Level::*};
 use serde_json::json;
 use skillwhet_core::Suite;
@@ -16,7 +15,7 @@ use skillwhet_sandbox::{Capability, Scorers};
 
 use crate::{
     exit::Exit,
-    flags::{self, InputFlags, MeasureFlags},
+    flags::{self, InputFlags, MeasureFlags, Typed},
     output::Terminal,
     plugins,
     run::{Grants, Roles, check_tools, confine, hidden},
@@ -35,7 +34,7 @@ pub struct Args {
     repeats: u32,
     // First, since parsing `target` takes it out of the matches.
     #[command(flatten)]
-    target_typed: TargetTyped,
+    typed: Typed,
     #[command(flatten)]
     measure: MeasureFlags,
 }
@@ -68,9 +67,9 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     }
     splits::overlap(&suite, &mut findings);
     let power = splits::power(&suite, &mut findings);
-    if args.target_typed.0 && findings.count(Problem) > 0 {
+    if args.typed.0.contains("target") && findings.count(Problem) > 0 {
         findings.add(Note, "run", "no rollout was bought; mend the problems first".into());
-    } else if args.target_typed.0 {
+    } else if args.typed.0.contains("target") {
         let inputs = inputs.read().await?;
         if !trial::roll_out(inputs, args.measure, args.repeats, &mut findings, terminal).await? {
             // The dry run has printed the result.
@@ -116,27 +115,4 @@ async fn check_tasks(
         probes::probe(&scorers, task, findings).await;
     }
     Ok(())
-}
-
-/// Whether `--target` was typed. A default from a config file must not make a check spend.
-struct TargetTyped(bool);
-
-impl FromArgMatches for TargetTyped {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(matches.value_source("target") == Some(ValueSource::CommandLine)))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|typed| *self = typed)
-    }
-}
-
-impl clap::Args for TargetTyped {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
 }
