@@ -1,9 +1,12 @@
 //! What a call has shown of itself so far. It outlives a call that fails or is ended.
 
 use std::{
+    pin::pin,
     sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
+
+use tokio::time::timeout;
 
 use crate::model::Usage;
 
@@ -37,9 +40,14 @@ impl Progress {
     }
 }
 
-/// Cuts a time limit into short sleeps. A process that is suspended oversleeps only one of them,
-/// so that the time for which it could not run is not held against the work that it waits for.
-pub fn ticks(limit: Duration) -> impl Iterator<Item = Duration> {
-    let count = (limit.as_millis() / 20).clamp(2, 50) as u32;
-    std::iter::repeat_n(limit / count, count as usize)
+/// `None` if the work is not done in time. The time is slept in short parts, and a process that is
+/// suspended oversleeps only one of them, so that a suspend is not held against the work.
+pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    let (mut work, parts) = (pin!(work), (limit.as_millis() / 20).clamp(2, 50) as u32);
+    for _ in 0..parts {
+        if let Ok(done) = timeout(limit / parts, &mut work).await {
+            return Some(done);
+        }
+    }
+    None
 }

@@ -22,7 +22,7 @@ use tokio::{
 use crate::{
     Parts, Stop,
     budget::{Budget, Reservation},
-    deadline::{Late, within},
+    deadline::{Late, in_time},
     health::{Health, Sent},
     throttle::Throttle,
     tries::{Tries, doubled},
@@ -149,7 +149,7 @@ impl Calls {
             let reservation = self.budget.reserve(role).await?;
             self.stopped.get().cloned().map_or(Ok(()), Err)?;
             let (progress, sent) = (Arc::new(Progress::new(self.timeout)), health.send());
-            let result = within(&progress, call(progress.clone())).await;
+            let result = in_time(&progress, call(progress.clone())).await;
             let signs = progress.signs().clone();
             let error = match result {
                 Ok(Ok(answer)) => {
@@ -198,7 +198,8 @@ impl Calls {
                 return Ok(Tried::Refused(message));
             }
             let Some(pause) = tries.next_pause(retry_after, health.answers()) else {
-                return Ok(Tried::Failed(message));
+                let ending = if tries.are_singled_out() { Tried::Refused } else { Tried::Failed };
+                return Ok(ending(message));
             };
             (self.notify)(&format!("trying again: {message}"));
             self.back_off(key, pause, retry_after).await;

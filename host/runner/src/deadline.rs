@@ -2,8 +2,7 @@
 
 use std::pin::pin;
 
-use skillwhet_core::{Progress, progress::ticks};
-use tokio::time::timeout;
+use skillwhet_core::{Progress, progress::within};
 
 pub enum Late {
     /// The model or its tools were at work to the end.
@@ -12,15 +11,12 @@ pub enum Late {
     Silent,
 }
 
-pub async fn within<T>(progress: &Progress, call: impl Future<Output = T>) -> Result<T, Late> {
-    let mut call = pin!(call);
-    let mut steps = 0;
+pub async fn in_time<T>(progress: &Progress, call: impl Future<Output = T>) -> Result<T, Late> {
+    let (mut call, mut steps) = (pin!(call), 0);
     for _half in 0..2 {
         steps = progress.signs().steps;
-        for tick in ticks(progress.timeout / 2) {
-            if let Ok(result) = timeout(tick, &mut call).await {
-                return Ok(result);
-            }
+        if let Some(result) = within(progress.timeout / 2, &mut call).await {
+            return Ok(result);
         }
     }
     let signs = progress.signs();

@@ -27,8 +27,10 @@ struct Record {
     last_answered: Sent,
     answers: u64,
     doubts_used: f64,
-    /// The calls up to this one were in flight when the server stalled.
+    /// The calls up to this one went to a server that had stalled.
     stalled: Sent,
+    /// Whether it has yet to answer a later one.
+    is_stalled: bool,
 }
 
 impl Health {
@@ -45,6 +47,9 @@ impl Health {
     pub fn answer(&self, call: Sent) {
         let mut record = self.record.lock().unwrap();
         record.last_answered = record.last_answered.max(call);
+        if record.is_stalled && call > record.stalled {
+            (record.stalled, record.is_stalled) = (call, false);
+        }
         record.answers += 1;
         record.doubts_used = (record.doubts_used - 1.0 / ANSWERS_FOR_A_DOUBT).max(0.0);
     }
@@ -65,7 +70,7 @@ impl Health {
             record.doubts_used = MOST_DOUBTS;
             return false;
         }
-        if call <= record.stalled {
+        if record.is_stalled || call <= record.stalled {
             return true;
         }
         if record.doubts_used + 1.0 > MOST_DOUBTS {
@@ -73,7 +78,7 @@ impl Health {
         }
         record.doubts_used += 1.0;
         if record.last_answered < call {
-            record.stalled = record.last_sent;
+            (record.stalled, record.is_stalled) = (record.last_sent, true);
         }
         true
     }

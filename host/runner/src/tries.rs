@@ -27,6 +27,11 @@ impl Tries {
         self.made < MOST
     }
 
+    /// Whether it has been refused all along while other calls were answered.
+    pub fn are_singled_out(&self) -> bool {
+        self.made >= MOST_IN_ALL && self.failures < MOST
+    }
+
     /// Notes that a try was paid for. False if no more should be.
     pub fn may_pay_again(&mut self) -> bool {
         self.paid += 1;

@@ -106,7 +106,7 @@ fn a_hang_costs_only_its_own_rollout() {
 #[test]
 fn no_process_outlives_its_rollout() {
     for (signal, flags, code, child) in [
-        (None, "--timeout 3s", Some(0), "sleep 600"),
+        (None, "--timeout 3s", Some(3), "sleep 600"),
         (Some(Signal::INT), "", Some(130), "sleep 600"),
         (Some(Signal::INT), "", Some(130), "$(command -v setsid) sleep 600"),
         (Some(Signal::KILL), "", None, "sleep 600"),

@@ -14,7 +14,8 @@ fn a_load_counts_by_its_exact_name_and_ends_the_rollout() {
         *similar*) tool Skill parcels-tools; answer done;;
         *busy*) while :; do tool Read; done;;
         *global*) ls ~/.claude/skills || { grep -q short .claude/skills/parcels/SKILL.md && tool Skill parcels; }; answer done;;
-        *silent*) sleep 600;; esac";
+        *silent*) tool Bash; sleep 600;;
+        *) answer OK;; esac";
     let tasks =
         [("late", true), ("similar", true), ("busy", false), ("global", true), ("silent", false)];
     let project = with_claude(project(tasks.map(|(id, yes)| wanted(id, yes))), script);

@@ -1,4 +1,4 @@
-//! Seeded runs that meet kills, a failing server and a full disk, and must each end as the same
+//! Seeded runs that meet kills, suspends, a failing server and a full disk, and must each end as the same
 //! run does when nothing disturbs it.
 
 mod disk;
@@ -75,7 +75,13 @@ fn a_hundred_disturbed_runs_end_as_calm_ones_do() {
         "429 for a spent quota",
         "500",
         "503",
-        "outage",
+        "outage of the editor",
+        "outage of the target",
+        "outage that ends",
+        "hang of one call",
+        "hang of the server",
+        "suspend",
+        "blank reply",
         "connection dropped before",
         "connection dropped within",
         "full disk in the journal",
@@ -105,7 +111,7 @@ fn soak(seeds: Range<u64>) -> Fired {
 
 fn check(seed: u64, fired: &Fired) {
     let schedule = Schedule::new(seed);
-    let (calm_model, model) = (Model::steady(), Model::flaky(seed, fired));
+    let (calm_model, model) = (Model::steady(), Model::flaky(&schedule, fired));
     let mut calm = User::new(&schedule, &calm_model, fired);
     let expected = Outcome::of(&calm.finish([]), &calm);
     let requests = calm_model.answered();

@@ -4,24 +4,31 @@ use std::{
     collections::{BTreeMap, HashMap},
     sync::{Arc, Mutex},
     thread::sleep,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde_json::json;
 use skillwhet_core::Digest;
 
-use super::{Fired, schedule::Dice};
+use super::{
+    Fired,
+    schedule::{Dice, Schedule, TIMEOUT},
+};
 use crate::support::{Call, Delivery, Reply, Server, world};
 
-/// Fewer than the tries that a call gets: one that uses them all up is missing, by design.
+/// A request that fails every time while others are answered is missing, by design.
 const FAULTS_PER_REQUEST: usize = 2;
 
-/// A fault that lasts until the user comes back.
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
     Quota,
-    /// Of the editor alone, since a rollout that uses up its tries may count as missing instead.
-    Outage,
+    /// Of this model, until the user comes back.
+    Outage(&'static str),
+    /// Longer than a call's tries take.
+    OutageFor(Duration),
+    /// Until the user comes back.
+    Hang,
+    HangOnce,
 }
 
 pub struct Model {
@@ -34,6 +41,8 @@ struct Ledger {
     /// By sitting.
     calls: HashMap<usize, usize>,
     refusals: HashMap<usize, (usize, Refusal)>,
+    down_since: Option<Instant>,
+    fired: Fired,
     /// By request.
     faults: HashMap<Digest, usize>,
     answered: BTreeMap<Digest, Vec<usize>>,
@@ -41,13 +50,13 @@ struct Ledger {
 
 impl Model {
     pub fn steady() -> Self {
-        Self::start(|_| None)
+        Self::start(Fired::default(), |_| None)
     }
 
     /// Fails now and then, and for one longer spell.
-    pub fn flaky(seed: u64, fired: &Fired) -> Self {
+    pub fn flaky(&Schedule { seed, .. }: &Schedule, fired: &Fired) -> Self {
         let (spell, fired) = (Dice::new(&(seed, "spell")).below(50) as usize, fired.clone());
-        Self::start(move |call| {
+        Self::start(fired.clone(), move |call| {
             let dice = Dice::new(&(seed, call.number));
             ((spell..spell + 4).contains(&call.number) || dice.one_in(30)).then(|| {
                 let (name, delivery) = fault(call, &dice);
@@ -57,14 +66,20 @@ impl Model {
         })
     }
 
-    fn start(fault: impl Fn(&Call) -> Option<Delivery> + Send + Sync + 'static) -> Self {
-        let ledger = Arc::<Mutex<Ledger>>::default();
+    fn start(
+        fired: Fired,
+        fault: impl Fn(&Call) -> Option<Delivery> + Send + Sync + 'static,
+    ) -> Self {
+        let ledger = Arc::new(Mutex::new(Ledger { fired, ..Ledger::default() }));
         let shared = ledger.clone();
         let server = Server::unreliable(move |call| {
             let delivery = shared.lock().unwrap().serve(call, &fault);
             // So that calls overtake each other.
             sleep(Duration::from_micros(Dice::new(&call.number).below(2000)));
-            delivery
+            delivery.unwrap_or_else(|| {
+                sleep(10 * TIMEOUT);
+                Delivery::Cut(Reply::text(""), 0)
+            })
         });
         Self { server, ledger }
     }
@@ -91,35 +106,61 @@ impl Model {
 }
 
 impl Ledger {
-    fn serve(&mut self, call: &Call, fault: impl Fn(&Call) -> Option<Delivery>) -> Delivery {
+    /// `None` is for a call that hangs.
+    fn serve(
+        &mut self,
+        call: &Call,
+        fault: impl Fn(&Call) -> Option<Delivery>,
+    ) -> Option<Delivery> {
         let key = call.head.split_once("sk-sitting-").unwrap().1.lines().next().unwrap();
         let (sitting, request) = (key.parse().unwrap(), Digest::of_json(&call.body));
         let calls = self.calls.entry(sitting).or_default();
         *calls += 1;
-        let error = |status, message| Delivery::Whole(Reply::error(status, message));
-        match self.refusals.get(&sitting).filter(|(from, _)| *calls >= *from) {
-            Some((_, Refusal::Quota)) => return error(429, "You exceeded your current quota"),
-            Some((_, Refusal::Outage)) if call.model() == "editor" => return error(503, "Down"),
+        let error = |status, message| Some(Delivery::Whole(Reply::error(status, message)));
+        match self.refusals.get(&sitting).filter(|(from, _)| *calls >= *from).map(|it| it.1) {
+            Some(Refusal::Quota) => return error(429, "You exceeded your current quota"),
+            Some(Refusal::Outage(model)) if call.model() == model => return error(503, "Down"),
+            Some(Refusal::OutageFor(length)) => {
+                if self.down_since.get_or_insert_with(Instant::now).elapsed() < length {
+                    return error(503, "Down");
+                }
+                self.fired.add("outage that ends");
+                self.refusals.remove(&sitting);
+            }
+            Some(Refusal::Hang) => return None,
+            Some(Refusal::HangOnce) => {
+                self.fired.add("hang of one call");
+                self.refusals.remove(&sitting);
+                return None;
+            }
             _ => {}
+        }
+        // Only a probe of the server has no system prompt and the seed 0.
+        if call.system().is_empty() && call.body["seed"] == 0 {
+            return Some(Delivery::Whole(Reply::text("OK")));
         }
         let faults = self.faults.entry(request).or_default();
         if let Some(delivery) = (*faults < FAULTS_PER_REQUEST).then(|| fault(call)).flatten() {
             *faults += 1;
-            return delivery;
+            return Some(delivery);
         }
         self.answered.entry(request).or_default().push(sitting);
-        Delivery::Whole(answer(call))
+        Some(Delivery::Whole(answer(call)))
     }
 }
 
 fn fault(call: &Call, dice: &Dice) -> (&'static str, Delivery) {
     let error = |status| Reply::error(status, "Try again soon");
-    match dice.below(6) {
+    match dice.below(7) {
         0 => ("429 with Retry-After", Delivery::Whole(error(429).header("retry-after", "1"))),
         1 => ("429 without Retry-After", Delivery::Whole(error(429))),
         2 => ("500", Delivery::Whole(error(500))),
         3 => ("503", Delivery::Whole(error(503))),
         4 => ("connection dropped before the reply", Delivery::Cut(answer(call), 0)),
+        5 => {
+            let choices = json!([{"message": {"content": ""}, "finish_reason": "stop"}]);
+            ("blank reply", Delivery::Whole(Reply::json(200, json!({"choices": choices}))))
+        }
         _ => {
             let sent = 1 + dice.below(99) as usize;
             ("connection dropped within the reply", Delivery::Cut(answer(call), sent))

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, process::Command};
 
 use git2::{ObjectType, Oid, Repository, TreeWalkMode};
+use serde_json::Value;
 
 use super::user::User;
 use crate::support::Output;
@@ -16,12 +17,15 @@ impl Outcome {
         let project = &user.project;
         let mut texts = BTreeMap::from([
             ("exit code", format!("{:?}", end.code)),
-            ("result", end.stdout.clone()),
+            ("result", without_losses(&end.stdout, user)),
         ]);
         if user.schedule.job == "train" {
             project.run("export run --out exported.md").exits(0);
             texts.insert("exported skill", project.read("exported.md"));
-            texts.insert("status", project.run("status run --json").exits(0).stdout);
+            texts.insert(
+                "status",
+                without_losses(&project.run("status run --json").exits(0).stdout, user),
+            );
             let table = std::fs::read_to_string(project.path("run/results.tsv"));
             texts.insert("results.tsv", table.unwrap_or_default());
 
@@ -45,6 +49,17 @@ impl Outcome {
             assert!(text == expected, "{what} differs from the calm run's: {differing:#?}\n{user}");
         }
     }
+}
+
+/// What a run spends must differ by the calls that it lost, and by no others.
+fn without_losses(json: &str, user: &User) -> String {
+    if !user.schedule.loses_calls {
+        return json.into();
+    }
+    let mut document: Value = serde_json::from_str(json).unwrap();
+    let count = |name| document["spend"][name].as_u64();
+    document["spend"] = (count("calls").unwrap() - count("lost_calls").unwrap_or(0)).into();
+    format!("{document:#}")
 }
 
 /// Every ref with its history, and each commit's history by its id. An id depends on the time, so

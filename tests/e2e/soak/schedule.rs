@@ -32,6 +32,9 @@ impl Dice {
     }
 }
 
+/// The deadline in runs that meet hangs and suspends.
+pub const TIMEOUT: Duration = Duration::from_secs(4);
+
 pub struct Schedule {
     pub seed: u64,
     pub job: &'static str,
@@ -39,6 +42,8 @@ pub struct Schedule {
     pub command: String,
     /// Otherwise the commits go to the run folder.
     pub in_repository: bool,
+    /// Whether it meets faults that use up calls. Its cap is then too high to shape the run.
+    pub loses_calls: bool,
 }
 
 /// What is to end one sitting, which is one process of the binary.
@@ -46,7 +51,9 @@ pub struct Schedule {
 pub enum Blow {
     Kill(Moment, Duration),
     Fill(Moment, Volume, Room),
-    /// From this call of the sitting on, until the sitting gives up.
+    /// Stops the process for longer than a call may take.
+    Suspend(Moment),
+    /// From this call of the sitting on.
     Refuse(usize, Refusal),
 }
 
@@ -68,7 +75,15 @@ impl Schedule {
             7 => "compare",
             _ => "train",
         };
+        // None among the first seeds, since such faults take many seconds.
+        let loses_calls = seed % 3 == 1 && seed > 3;
         let words = match job {
+            "train" if loses_calls => format!(
+                "{} --max-calls 1000 --epochs {} --checkpoint-after {}",
+                world::TRAIN,
+                dice.pick(&[4, 8]),
+                dice.pick(&[20, 300])
+            ),
             "train" => format!(
                 "{} --max-calls {} --checkpoint-after {}",
                 world::TRAIN,
@@ -79,8 +94,9 @@ impl Schedule {
             _ => world::EVAL.replace("eval", "compare --against none --repeats 1 --run-dir run"),
         };
         let jobs = dice.pick(&[1, 2, 4, 8]);
-        let command = format!("{words} --seed {seed} --jobs {jobs}");
-        Self { seed, job, jobs, command, in_repository: !dice.one_in(3) }
+        let timeout = if loses_calls { TIMEOUT.as_secs() } else { 600 };
+        let command = format!("{words} --seed {seed} --jobs {jobs} --timeout {timeout}");
+        Self { seed, job, jobs, command, in_repository: !dice.one_in(3), loses_calls }
     }
 
     /// For a run of this many calls. The first blow falls before the first call.
@@ -110,8 +126,21 @@ impl Schedule {
         };
         let mut blows: Vec<_> = [first].into_iter().chain((0..4).map(later)).collect();
         // Few, and none among the first seeds, since it takes the retries many seconds to give up.
+        let outage = Refusal::Outage(dice.pick(&["editor", "target"]));
         if self.seed % 8 == 5 {
-            blows.insert(1, Blow::Refuse(1 + dice.below(10) as usize, Refusal::Outage));
+            blows.insert(1, Blow::Refuse(1 + dice.below(10) as usize, outage));
+        }
+        if self.loses_calls {
+            let blow = match dice.below(4) {
+                0 => Blow::Suspend(Moment::Calls(calls())),
+                1 => Blow::Refuse(calls(), Refusal::Hang),
+                2 => Blow::Refuse(calls(), Refusal::HangOnce),
+                _ => Blow::Refuse(
+                    calls(),
+                    Refusal::OutageFor(Duration::from_secs(9 + dice.below(8))),
+                ),
+            };
+            blows.insert(1 + dice.below(2) as usize, blow);
         }
         blows
     }

@@ -11,13 +11,14 @@ use std::{
 };
 
 use git2::{Repository, RepositoryInitOptions};
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::{TempDir, tempfile};
 
 use super::{
     Fired,
     disk::{Disk, Volume},
     model::{Model, Refusal},
-    schedule::{Blow, Moment, Schedule},
+    schedule::{Blow, Moment, Schedule, TIMEOUT},
 };
 use crate::support::{Output, Project, world};
 
@@ -123,6 +124,15 @@ impl<'a> User<'a> {
                 sleep(delay);
                 child.kill().unwrap();
             }
+            Some(Blow::Suspend(moment)) => {
+                self.wait_for(moment, &mut child);
+                if child.try_wait().unwrap().is_none() {
+                    kill_process(Pid::from_child(&child), Signal::STOP).unwrap();
+                    sleep(TIMEOUT * 5 / 4);
+                    kill_process(Pid::from_child(&child), Signal::CONT).unwrap();
+                    self.fired.add("suspend");
+                }
+            }
             Some(Blow::Fill(moment, volume, room)) => {
                 self.wait_for(moment, &mut child);
                 self.disks(volume).for_each(|disk| disk.fill(room));
@@ -192,7 +202,15 @@ impl Sitting {
                 _ => "full disk in another file",
             },
             Blow::Refuse(_, Refusal::Quota) if error.contains("quota") => "429 for a spent quota",
-            Blow::Refuse(_, Refusal::Outage) if error.contains("503") => "outage of the editor",
+            Blow::Refuse(_, Refusal::Outage("editor")) if error.contains("503") => {
+                "outage of the editor"
+            }
+            Blow::Refuse(_, Refusal::Outage(_) | Refusal::OutageFor(_))
+                if error.contains("503") =>
+            {
+                "outage of the target"
+            }
+            Blow::Refuse(_, Refusal::Hang) if error.contains("in time") => "hang of the server",
             _ => return None,
         })
     }

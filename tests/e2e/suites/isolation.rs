@@ -126,7 +126,8 @@ fn a_packed_suite_proposes_commands_and_only_the_user_grants_them() {
     assert!(server.calls().is_empty());
     let result = eval("--allow-commands --judge openai:judge").exits(3).json();
     assert_eq!(each(&result, "hard"), json!([1.0, null, null]));
-    assert_eq!(server.calls().iter().filter(|call| call.model() == "judge").count(), 1 + 16);
+    // The last question before a fault is asked twice more.
+    assert_eq!(server.calls().iter().filter(|call| call.model() == "judge").count(), 1 + 16 + 2);
 }
 
 #[test]

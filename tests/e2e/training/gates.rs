@@ -35,7 +35,7 @@ fn a_draft_only_run_uses_no_held_out_task_and_proves_nothing() {
 }
 
 #[test]
-fn a_slow_spell_on_the_server_catches_both_sides_and_is_no_gain() {
+fn a_spell_in_which_the_server_hangs_is_no_score_and_no_gain() {
     let burst = AtomicUsize::new(0);
     let (project, _) = serve(move |call| {
         if call.user().contains("val-") && burst.fetch_add(1, SeqCst) < 8 {
@@ -45,7 +45,7 @@ fn a_slow_spell_on_the_server_catches_both_sides_and_is_no_gain() {
     });
     rewrite(&project, "val", 12, json!({"scoring": {"mode": "checklist", "forbidden": ["OMEGA"]}}));
     let result = train(&project, "--timeout 2 --jobs 8 --json").exits(0).json();
-    assert_eq!(result["gates"][0]["val"]["rollouts"]["timed_out"], 8);
+    assert_eq!(result["gates"][0]["val"]["rollouts"]["timed_out"], 0);
     assert_eq!(result["accepted"], json!([]));
 }
 

@@ -101,7 +101,7 @@ fn a_judge_that_replies_with_prose_gives_no_score() {
 
     project.run("eval --rescore run --judge openai:another").exits(3);
     let models: Vec<_> = server.calls().iter().map(|call| call.model().to_owned()).collect();
-    assert_eq!(models, ["target", "judge", "another"]);
+    assert_eq!(models, [&["target"][..], &["judge"; 3], &["another"; 3]].concat());
 }
 
 #[test]

@@ -102,5 +102,5 @@ fn a_strangers_run_brings_no_judge() {
     copy_folder(&author.path("run"), &reader.path("run"));
     reader.run("resume run --max-calls 9").exits(2).says("--judge");
     assert!(server.calls().is_empty());
-    author.run("resume run --max-calls 9").says("(1 judge)");
+    author.run("resume run --max-calls 9").says("(3 judge)");
 }

@@ -27,12 +27,16 @@ fn with_one_edit_a_step_each_is_reported_with_its_results() {
 }
 
 #[test]
-fn a_target_that_never_answers_is_no_score() {
+fn a_timeout_that_is_too_short_for_every_task_is_no_score() {
     let (project, _) = serve(|call| {
-        thread::sleep(Duration::from_millis(if call.number < 8 { 2000 } else { 0 }));
+        thread::sleep(Duration::from_millis(if call.system().is_empty() || call.number > 60 {
+            0
+        } else {
+            1000
+        }));
         world::answer(call)
     });
-    project.run(&format!("{} --timeout 0.2", world::TRAIN)).exits(3).says("longer --timeout");
+    project.run(&format!("{} --timeout 0.4", world::TRAIN)).exits(3).says("longer --timeout");
     project.run("resume run --timeout 60").exits(0).says("solved 0% -> 100%");
 }
 

@@ -13,9 +13,10 @@ use serde_json::Value;
 use skillwhet_core::{
     Digest, Rollout, Task, Tree,
     plugin::{CommandRun, Commands},
+    progress::within,
 };
 use skillwhet_files::path;
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::sync::Semaphore;
 
 use super::{Cell, ConfineError, Confinement, Launch, Policy, process::Log};
 use crate::aside;
@@ -54,9 +55,9 @@ impl ConfinedCommands {
             ControlFlow::Continue(())
         };
         let running = self.confinement.run(&cell, &launch, b"", listen);
-        let (exit_code, stderr) = match timeout(self.deadline, running).await {
-            Ok(finished) => finished.map(|end| (end.code.unwrap_or(1), end.stderr))?,
-            Err(_) => {
+        let (exit_code, stderr) = match within(self.deadline, running).await {
+            Some(finished) => finished.map(|end| (end.code.unwrap_or(1), end.stderr))?,
+            None => {
                 // A score that was printed before the hang must not stand.
                 stdout = Log::default();
                 (TIMED_OUT, format!("The command did not end within {:?}.", self.deadline))

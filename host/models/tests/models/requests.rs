@@ -41,7 +41,7 @@ async fn a_rollout_sends_the_skill_the_prompt_the_files_and_only_a_seed() {
 
 #[tokio::test]
 async fn messages_marks_the_skill_for_caching_and_params_override() {
-    let mock = Mock::start(vec![http(200, "", json!({"content": []})); 2]).await;
+    let mock = Mock::start(vec![http(200, "", json!({"content": "a"})); 2]).await;
     let skill = Skill::from_text("s", "Rules");
     mock.model("anthropic:m", json!({}))
         .roll_out(&skill, &task("Hi"), 1, &Progress::default())

@@ -43,10 +43,11 @@ fn loads(spec: &str, names: &[&str]) -> String {
             json!({"function": {"name": "load_skill", "arguments": arguments}})
         };
         let calls = Vec::from_iter(names.iter().map(call));
-        return completion(json!({"content": null, "tool_calls": calls}), "tool_calls");
+        return completion(json!({"content": "Let me see.", "tool_calls": calls}), "tool_calls");
     }
     let call = |name| json!({"type": "tool_use", "name": "load_skill", "input": {"name": name}});
-    http(200, "", json!({"content": Vec::from_iter(names.iter().map(call))}))
+    let content = Vec::from_iter(names.iter().map(call));
+    http(200, "", json!({"content": content, "usage": {"output_tokens": 1}}))
 }
 
 #[tokio::test]

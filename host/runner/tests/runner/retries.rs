@@ -123,7 +123,7 @@ async fn a_task_that_is_always_refused_neither_blocks_nor_slows_the_others() {
             let outcomes = bench.runner(|parts| parts.jobs = slots).run_all(all.clone()).await;
             assert_eq!(Tally::of(&outcomes.unwrap()).missing, 3);
         }
-        let last = *bench.starts().last().unwrap();
+        let last = bench.starts()[300 * slots - 1];
         assert!(slots == 1 || last < 360 * SECOND, "{slots} slots: {last:?}");
     }
 }
