@@ -72,3 +72,20 @@ fn training_on_is_not_offered_once_no_gate_could_accept() {
         assert_eq!(ended.stdout.contains("To train on"), is_offered, "{}", ended.stdout);
     }
 }
+
+#[test]
+fn a_broken_scorer_is_not_sent_to_resume_which_keeps_the_suite() {
+    let (project, server) = serve(world::answer);
+    project.copy("tests/plugins/unruly.wasm", "suite/unruly.wasm");
+    project.write("suite/scoring.md", r#"{"plugins": {"unruly": "unruly.wasm"}}"#);
+    let act =
+        |act| rewrite(&project, "train", 16, json!({"scoring": {"mode": "unruly", "act": act}}));
+    act("nan");
+    let trained = train(&project, "").exits(3).says("start a new run");
+    let scored = eval(&project, "--split train --run-dir eval").exits(3);
+    assert!(![&trained, &scored].iter().any(|it| it.stderr.contains("skillwhet resume")));
+    act("pass");
+    let calls = server.calls().len();
+    follow(&project, &scored, "mend the suite, then").exits(0);
+    assert_eq!(server.calls().len(), calls);
+}

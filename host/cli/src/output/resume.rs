@@ -8,16 +8,18 @@ use skillwhet_runner::Caps;
 use skillwhet_store::RunFolder;
 
 use super::shell_word;
-use crate::run::{Access, Plan};
+use crate::run::{Access, Job, Plan};
 
 pub struct Resume {
     command: String,
     caps: Caps,
+    /// What to do instead, if a scorer of the suite is at fault.
+    pub after_mending: String,
 }
 
 impl Resume {
     /// It asks again for what is never stored, since that may be a key.
-    pub fn new(run: &Path, caps: Caps, access: &Access) -> Self {
+    pub fn new(run: &Path, plan: &Plan, access: &Access) -> Self {
         let mut command = format!("skillwhet resume {}", shell_word(run));
         command.extend(access.grants.unstored().map(|name| format!(" --env {name}=<its value>")));
         for role in Role::ALL {
@@ -26,11 +28,18 @@ impl Resume {
                 command += &format!(" --{role}-url <its URL>");
             }
         }
-        Self { command, caps }
+        let after_mending = match plan.job {
+            Job::Eval(_) => {
+                format!("mend the suite, then: skillwhet eval --rescore {}", shell_word(run))
+            }
+            _ => "mend the suite, and start a new run; this one keeps the suite that it began with"
+                .into(),
+        };
+        Self { command, caps: plan.caps, after_mending }
     }
 
     pub fn of(run: &RunFolder, plan: &Plan) -> Result<Self> {
-        Ok(Self::new(run.path(), plan.caps, &Access::remembered(plan, &run.seed()?)))
+        Ok(Self::new(run.path(), plan, &Access::remembered(plan, &run.seed()?)))
     }
 
     /// With twice each of the run's caps, and at least `least_calls`.

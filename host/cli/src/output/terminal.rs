@@ -14,7 +14,10 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use skillwhet_core::text::{printable, printable_json};
+use skillwhet_core::{
+    plugin::PluginFault,
+    text::{printable, printable_json},
+};
 use skillwhet_runner::{Runner, Stop};
 use tokio::time::{Instant, interval_at};
 
@@ -34,6 +37,8 @@ struct Shared {
     run: OnceLock<(PathBuf, Option<Resume>)>,
     /// Whether the caps left no room for a pair of rollouts when the work ended.
     is_capped: AtomicBool,
+    /// How a message names each scorer that has failed by itself.
+    failed_scorers: Mutex<HashSet<String>>,
 }
 
 impl Terminal {
@@ -45,6 +50,7 @@ impl Terminal {
             warned: Mutex::default(),
             run: OnceLock::new(),
             is_capped: false.into(),
+            failed_scorers: Mutex::default(),
         }))
     }
 
@@ -79,6 +85,16 @@ impl Terminal {
             "  run    {}",
             self.0.run.get_or_init(|| (run.into(), resume)).0.display()
         ));
+    }
+
+    pub fn scorer_failed(&self, fault: &PluginFault) {
+        let name = PluginFault { problem: String::new(), ..fault.clone() };
+        self.0.failed_scorers.lock().unwrap().insert(name.to_string());
+    }
+
+    /// Whether the problem is that of a scorer which would fail again.
+    pub fn is_scorers_fault(&self, problem: &str) -> bool {
+        self.0.failed_scorers.lock().unwrap().iter().any(|name| problem.contains(name))
     }
 
     /// Shows the calls made, out of about `expected`, until `work` is done.
@@ -116,6 +132,7 @@ impl Terminal {
         self.0.bar.lock().unwrap().finish_and_clear();
         let is_capped = self.0.is_capped.load(Relaxed)
             || result.as_ref().is_err_and(|it| matches!(it.downcast_ref(), Some(Stop::Spent(_))));
+        let is_broken = result.as_ref().is_err_and(|it| self.is_scorers_fault(&it.to_string()));
         let exit = result.unwrap_or_else(|error| {
             self.note(&format!("error: {error:#}"));
             Exit::of_error(&error)
@@ -123,6 +140,8 @@ impl Terminal {
         let run = self.0.run.get().filter(|(run, _)| run.exists());
         if let (Exit::Blocked | Exit::Interrupted, Some((_, resume))) = (exit, run) {
             let how = match (resume, is_capped) {
+                (Some(resume), _) if is_broken => resume.after_mending.clone(),
+                (None, _) if is_broken => "mend the suite, and give the same command again".into(),
                 (Some(resume), false) => resume.to_string(),
                 (Some(resume), true) => resume.with_more(0),
                 (None, false) => "give the same command again".into(),

@@ -2,6 +2,7 @@
 
 mod access;
 mod cast;
+mod faults;
 mod grants;
 pub mod hidden;
 mod measuring;

@@ -16,7 +16,10 @@ use skillwhet_runner::{Caps, Parts, Runner};
 use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
 
-use super::{Plan, Session, offering, open_files, readiness::Ready, starter::WithStarter, target};
+use super::{
+    Plan, Session, faults::Watched, offering, open_files, readiness::Ready, starter::WithStarter,
+    target,
+};
 use crate::output::{Resume, Terminal};
 
 /// A run that this process holds.
@@ -64,7 +67,7 @@ impl Session {
             None => self.create(other, terminal)?,
         };
         // `resume` would take on the run's own work, and not a rescore.
-        let resume = Resume::new(&self.path, self.plan.caps, &self.access);
+        let resume = Resume::new(&self.path, &self.plan, &self.access);
         terminal.running(&self.path, self.roles.contains(&Role::Target).then_some(resume));
         let Ready { scorers, routes, commands, .. } = ready;
         let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
@@ -80,7 +83,7 @@ impl Session {
             commands: commands.map(|commands| Arc::new(commands) as _),
             wait_for_quota: self.sitting.wait_for_quota,
             mixes_models: self.sitting.allow_mixed_models,
-            scorer: Arc::new(WithStarter(scorers)),
+            scorer: Arc::new(WithStarter(Watched(scorers, terminal.clone()))),
             journal: run.journal().clone(),
             caps,
             jobs,

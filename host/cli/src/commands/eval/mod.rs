@@ -105,13 +105,19 @@ pub async fn carry_out(mut session: Session, job: EvalJob, terminal: &Terminal) 
     let scoring = runner.evaluate(&session.skill, &tasks, job.repeats, session.suite.mixed_weight);
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
-    let resume = Resume::new(run.path(), session.plan.caps, &session.access);
+    let resume = Resume::new(run.path(), &session.plan, &session.access);
     let remedy = format!("to go on: {}", resume.with_more(rollouts));
     let missing = Some(evaluation.tally.missing).filter(|missing| *missing > 0 && stop.is_none());
+    let is_broken =
+        evaluation.tally.problem.as_ref().is_some_and(|it| terminal.is_scorers_fault(it));
     let exit = conclude(&run, &session, evaluation, stop, &job, &remedy, terminal)?;
     if let Some(missing) = missing {
         let has_room = runner.rollouts_left(&runner.spend()) >= missing as u64;
-        let resume = if has_room { resume.to_string() } else { resume.with_more(0) };
+        let resume = match (is_broken, has_room) {
+            (true, _) => resume.after_mending,
+            (_, true) => resume.to_string(),
+            (_, false) => resume.with_more(0),
+        };
         let missing = count(missing, "rollout");
         terminal.note(&format!("To try the {missing} without a score again: {resume}"));
     }
