@@ -77,6 +77,8 @@ const FILTER: &[&str] = &[
     "flagged",
     "usage policy",
     "safety filter",
+    "safety settings",
+    "response was blocked",
 ];
 const BAD_KEY: &[&str] = &[
     "invalid_api_key",
@@ -99,6 +101,8 @@ const SIGNED_OUT: &[&str] = &[
     "authenticat",
     "auth method",
     "token has expired",
+    "google_cloud_project",
+    "gemini code assist",
 ];
 const NO_MODEL: &[&str] = &[
     "model_not_found",
@@ -125,7 +129,7 @@ pub struct Symptoms<'a> {
     pub wait: Option<Duration>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// A rate limit, or trouble on the server.
     Busy,

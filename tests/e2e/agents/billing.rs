@@ -1,4 +1,10 @@
-use super::{EVAL, project, run, scores, task, with_claude};
+use serde_json::json;
+
+use super::{
+    EVAL,
+    answers::{printing, result},
+    project, run, scores, task, with_claude,
+};
 use crate::support::Project;
 
 const LOGIN: &str = "../home/.claude/.credentials.json";
@@ -46,4 +52,46 @@ fn doctor_makes_one_call_and_names_who_pays() {
     let project = with_claude(project, "echo 'Not logged in' >&2; exit 1");
     run(&project, "doctor --target claude --dry-run").exits(0);
     run(&project, "doctor --target claude").exits(3).says("Not logged in");
+}
+
+#[test]
+fn paid_overage_stops_a_run_unless_it_is_allowed() {
+    let limit = json!({"status": "rejected", "resetsAt": 4_000_000_000u64, "isUsingOverage": true});
+    let events = [json!({"type": "rate_limit_event", "rate_limit_info": limit}), result("fine")];
+    let project = printing(project([task("a", "fine"), task("b", "fine")]), "claude", &events, "");
+    run(&project, &format!("{EVAL} --target claude")).exits(3).says("--allow-overage");
+    assert_eq!(scores(run(&project, "resume run --allow-overage --json")), [1.0; 2]);
+}
+
+#[test]
+fn cached_and_thinking_tokens_have_their_own_prices() {
+    let claude = json!({"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 50});
+    let codex = json!({"input_tokens": 1100, "cached_input_tokens": 1000, "output_tokens": 50, "reasoning_output_tokens": 30});
+    let gemini =
+        json!({"input_tokens": 1100, "cached": 1000, "output_tokens": 20, "total_tokens": 1150});
+    let opencode = json!({"input": 100, "cache": {"read": 1000}, "output": 20, "reasoning": 30});
+    for (agent, event) in [
+        ("claude", json!({"type": "result", "usage": claude})),
+        ("codex", json!({"type": "turn.completed", "usage": codex})),
+        ("gemini", json!({"type": "result", "status": "success", "stats": gemini})),
+        ("opencode", json!({"type": "step_finish", "part": {"tokens": opencode}})),
+    ] {
+        let project = printing(project([task("a", "a")]), agent, &[event], "");
+        let eval = format!("{EVAL} --target {agent} --target-price 10000,40000");
+        let spend = run(&project, &eval).exits(0).json()["spend"].take();
+        assert_eq!(
+            (&spend["output_tokens"], &spend["known_cost"]),
+            (&json!(50), &json!(4.0)),
+            "{agent}"
+        );
+    }
+}
+
+#[test]
+fn a_failed_run_counts_towards_the_cap_on_cost() {
+    let failed =
+        json!({"type": "result", "is_error": true, "result": "Overloaded", "total_cost_usd": 0.5});
+    let project = printing(project([task("a", "a")]), "claude", &[failed], "");
+    let result = run(&project, &format!("{EVAL} --target claude --max-cost 1.2")).json();
+    assert_eq!((&result["scored"], &result["spend"]["known_cost"]), (&json!(0), &json!(1.0)));
 }

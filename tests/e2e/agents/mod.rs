@@ -1,5 +1,6 @@
 //! Agents and granted commands. The plain tests run scripts; `real` runs the CLIs themselves.
 
+mod answers;
 mod billing;
 mod commands;
 mod confinement;

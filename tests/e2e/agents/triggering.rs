@@ -78,3 +78,12 @@ fn a_forced_skill_has_its_placeholders_filled() {
     project.write("parcels/SKILL.md", [world::SKILL, body].concat());
     assert_eq!(scores(run(&project, &format!("{EVAL} --target claude --force-skill"))), [1.0]);
 }
+
+#[test]
+fn reading_the_installed_file_is_a_load() {
+    let script = r#"case $input in *read*) tool=Read;; *) tool=Glob;; esac
+        echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"'$tool'","input":{"path":"'$PWD'/.claude/skills/parcels/SKILL.md"}}]}}'
+        answer done"#;
+    let project = with_claude(project([wanted("read", true), wanted("list", false)]), script);
+    assert_eq!(scores(run(&project, &format!("{EVAL} --target claude"))), [1.0; 2]);
+}

@@ -10,9 +10,14 @@ use super::{
     cli::{Call, Cli},
     login::LoginPlace,
     naming::Naming,
-    transcript::{Transcript, items, text},
+    transcript::{Failure, REFUSED, Transcript, is_blank, items, text},
 };
-use crate::{Protocol, confine::Launch, usage::dollars};
+use crate::{
+    Protocol,
+    cause::Cause,
+    confine::Launch,
+    usage::{Tokens, count, dollars},
+};
 
 pub const CLI: Cli = Cli {
     name: "claude",
@@ -40,11 +45,20 @@ pub const CLI: Cli = Cli {
     vendor: |_| Some(Protocol::Messages.vendor()),
     prepare,
     read,
+    conclude: |_, _| {},
+    time_to_exit: Duration::from_secs(2),
 };
+
+/// After a refusal it would ask again, and then ask another model. A task in the background would
+/// bring a second result, with nothing to tell which is the answer.
+const DISABLED: &str = "AUTO_MEMORY CLAUDE_MDS BUNDLED_SKILLS NONESSENTIAL_TRAFFIC REFUSAL_RETRY \
+    REFUSAL_FALLBACK BACKGROUND_TASKS";
 
 fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     launch.words("-p --output-format stream-json --verbose --no-session-persistence");
     launch.words("--input-format stream-json --setting-sources project --strict-mcp-config");
+    // These show a model that is slow but alive, and count the tokens of a run that is ended.
+    launch.arg("--include-partial-messages");
     launch.option("--model", call.model).option("--effort", call.effort);
     match call.system {
         Some(system) => {
@@ -57,7 +71,7 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
             .arg("--exclude-dynamic-system-prompt-sections")
             .arg("--allowed-tools=Bash,Edit,Read,Skill,WebFetch,WebSearch,Write"),
     };
-    for part in ["AUTO_MEMORY", "CLAUDE_MDS", "BUNDLED_SKILLS", "NONESSENTIAL_TRAFFIC"] {
+    for part in DISABLED.split_whitespace() {
         launch.env(&format!("CLAUDE_CODE_DISABLE_{part}"), "1");
     }
     launch.env("CLAUDE_CODE_MAX_RETRIES", "2").env("CLAUDE_CODE_TMPDIR", call.cell.tmp());
@@ -70,45 +84,112 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
 }
 
 fn read(event: &Value, transcript: &mut Transcript) {
-    let count = |transcript: &mut Transcript, usage: &Value| {
-        let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        transcript.count(&input.map(|name| &usage[name]), &[&usage["output_tokens"]]);
-    };
-    let blocks =
-        |kind: &'static str| items(&event["message"]["content"]).filter(move |b| b["type"] == kind);
     match event["type"].as_str().unwrap_or_default() {
-        "assistant" => {
-            for block in blocks("tool_use") {
-                // Only for a rollout that is stopped before its result gives the true sum.
-                count(transcript, &event["message"]["usage"]);
-                transcript.call(&block["id"], &text(&block["name"]), &block["input"]);
-                if block["name"] == "Skill" {
-                    transcript.load(&block["input"]["skill"]);
-                }
+        "rate_limit_event" => read_limit(&event["rate_limit_info"], transcript),
+        "result" if transcript.is_final => {
+            // The cost is a running total.
+            let cost = dollars(&event["total_cost_usd"]);
+            transcript.cost = if cost > transcript.cost { cost } else { transcript.cost };
+        }
+        _ if transcript.is_final => {}
+        "system" => read_notice(event, transcript),
+        "stream_event" => {
+            let (message, usage) = (&event["api_message_id"], &event["event"]["usage"]);
+            transcript.step();
+            if message.is_string() && usage.is_object() {
+                transcript.count(message, Tokens::of_messages(usage));
             }
         }
-        "user" => blocks("tool_result").for_each(|block| {
+        "assistant" => read_message(event, transcript),
+        "user" => blocks(event, "tool_result").for_each(|block| {
             transcript.result(&block["tool_use_id"], &block["content"], block["is_error"] == true)
         }),
-        "rate_limit_event" => {
-            let limit = &event["rate_limit_info"];
-            let reset = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
-            let wait = |at: i64| at.saturating_sub(Timestamp::now().as_second()).clamp(0, 1 << 25);
-            transcript.resets_in = reset.map(|at| Duration::from_secs(wait(at) as u64));
+        "result" => read_result(event, transcript),
+        _ => {}
+    }
+}
+
+fn blocks<'a>(event: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(&event["message"]["content"]).filter(move |block| block["type"] == kind)
+}
+
+fn read_limit(limit: &Value, transcript: &mut Transcript) {
+    transcript.is_in_overage = limit["isUsingOverage"] == true;
+    let is_met = limit["status"] == "rejected" || transcript.is_in_overage;
+    let wait = |at: i64| at.saturating_sub(Timestamp::now().as_second()).clamp(0, 1 << 25);
+    let reset = limit["resetsAt"].as_i64().filter(|_| is_met);
+    transcript.resets_in = reset.map(|at| Duration::from_secs(wait(at) as u64));
+}
+
+fn read_notice(event: &Value, transcript: &mut Transcript) {
+    match event["subtype"].as_str().unwrap_or_default() {
+        "init" => transcript.name_model(&event["model"]),
+        "api_retry" => {
+            transcript.retrying = Some(Failure::new(&event["error_status"], &event["error"]))
         }
-        "result" => {
-            (transcript.answer, transcript.is_complete) = (text(&event["result"]), true);
-            transcript.usage = Default::default();
-            count(transcript, &event["usage"]);
-            transcript.usage.cost = dollars(&event["total_cost_usd"]);
-            // `subtype` says "success" even of an error.
-            if event["is_error"] == true && transcript.answer.contains("output token maximum") {
-                transcript.ending = Ending::CutOff;
-            } else if event["is_error"] == true {
-                let words = event.get("result").unwrap_or(&event["errors"]);
-                transcript.fail(&event["api_error_status"], words);
-            }
+        "model_fallback" => {
+            transcript.fail(Failure::of(Cause::Busy, "it changed to another model"))
+        }
+        kind if kind.starts_with("model_refusal") => {
+            transcript.fail(Failure::of(Cause::Filter, REFUSED))
         }
         _ => {}
     }
+}
+
+fn read_message(event: &Value, transcript: &mut Transcript) {
+    let (message, is_own) = (&event["message"], event["parent_tool_use_id"].is_null());
+    let said = Vec::from_iter(blocks(event, "text").map(|block| text(&block["text"]))).join("\n");
+    if is_own && message["stop_reason"] == "refusal" {
+        transcript.fail(Failure::of(Cause::Filter, REFUSED));
+    }
+    // Its own notices come as messages too.
+    if message["model"] == "<synthetic>" || event["error"].is_string() {
+        if is_own && event["error"].is_string() {
+            transcript.retrying = Some(Failure::new(&event["api_error_status"], &said.into()));
+        }
+        return;
+    }
+    transcript.step();
+    transcript.count(&message["id"], Tokens::of_messages(&message["usage"]));
+    if is_own {
+        transcript.name_model(&message["model"]);
+        transcript.say(&message["id"], &said);
+    }
+    for block in blocks(event, "tool_use") {
+        transcript.call(&block["id"], &text(&block["name"]), &block["input"]);
+        if block["name"] == "Skill" {
+            transcript.load(&block["input"]["skill"]);
+        }
+    }
+}
+
+fn read_result(event: &Value, transcript: &mut Transcript) {
+    // `usage` leaves out subagents.
+    let mut tokens = Tokens::default();
+    for model in event["modelUsage"].as_object().into_iter().flat_map(|models| models.values()) {
+        tokens.fresh += count(&model["inputTokens"]);
+        tokens.cache_read += count(&model["cacheReadInputTokens"]);
+        tokens.cache_write += count(&model["cacheCreationInputTokens"]);
+        tokens.output += count(&model["outputTokens"]);
+    }
+    let totals = [transcript.tokens, tokens, Tokens::of_messages(&event["usage"])];
+    transcript.tokens =
+        totals.into_iter().max_by_key(|it| it.input() + it.output).unwrap_or_default();
+    transcript.cost = dollars(&event["total_cost_usd"]).or(transcript.cost);
+
+    let (result, last_error) = (text(&event["result"]), transcript.retrying.take());
+    transcript.stop(&text(&event["stop_reason"]));
+    // `subtype` says "success" even of an error.
+    if event["is_error"] == true && result.contains("output token maximum") {
+        transcript.ending = Ending::CutOff;
+    } else if let Some(failure) = last_error.filter(|_| is_blank(&result)) {
+        transcript.fail(failure);
+    } else if event["is_error"] == true || text(&event["subtype"]).starts_with("error") {
+        let words = [&event["result"], &event["errors"], &event["subtype"]];
+        let words = words.into_iter().find(|words| !is_blank(&text(words))).unwrap_or_default();
+        transcript.fail(Failure::new(&event["api_error_status"], words));
+    }
+    transcript.say(&Value::Null, &result);
+    transcript.complete();
 }

@@ -1,6 +1,6 @@
 //! What is particular to each agent CLI.
 
-use std::{fmt, io};
+use std::{fmt, io, time::Duration};
 
 use serde_json::Value;
 use skillwhet_core::{Skill, Task};
@@ -32,6 +32,10 @@ pub struct Cli {
     /// Sets the arguments and variables, and returns what to write to stdin.
     pub(super) prepare: fn(&Call, &mut Launch) -> io::Result<String>,
     pub(super) read: fn(&Value, &mut Transcript),
+    /// Adds what the events leave out, once the process has ended.
+    pub(super) conclude: fn(&Cell, &mut Transcript),
+    /// How long it is given to exit, or to go on, once it has ended its turn.
+    pub(super) time_to_exit: Duration,
 }
 
 impl Cli {

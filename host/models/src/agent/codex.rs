@@ -1,16 +1,22 @@
 //! OpenAI's Codex.
 
-use std::io;
+use std::{io, time::Duration};
 
 use serde_json::Value;
+use skillwhet_core::Ending;
 
 use super::{
     cli::{Call, Cli},
     login::LoginPlace,
     naming::Naming,
-    transcript::{Transcript, text},
+    transcript::{Failure, Transcript, text},
 };
-use crate::{Protocol, confine::Launch};
+use crate::{
+    Protocol,
+    cause::Cause,
+    confine::Launch,
+    usage::{Tokens, count},
+};
 
 pub const CLI: Cli = Cli {
     name: "codex",
@@ -33,6 +39,8 @@ pub const CLI: Cli = Cli {
     vendor: |_| Some(Protocol::ChatCompletions.vendor()),
     prepare,
     read,
+    conclude: |_, _| {},
+    time_to_exit: Duration::from_secs(2),
 };
 
 /// Features that hide descriptions, retry for minutes, or reach the user's accounts or terminals.
@@ -85,35 +93,49 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
 
 fn read(event: &Value, transcript: &mut Transcript) {
     let (item, usage) = (&event["item"], &event["usage"]);
+    let call = |transcript: &mut Transcript, kind| {
+        let input = ["command", "changes", "arguments", "query"].iter().find_map(|n| item.get(n));
+        transcript.step();
+        transcript.call(&item["id"], item["tool"].as_str().unwrap_or(kind), input.unwrap_or(item));
+    };
     match (event["type"].as_str().unwrap_or_default(), item["type"].as_str().unwrap_or_default()) {
-        ("item.completed", "agent_message") => transcript.answer = text(&item["text"]),
-        // An `error` item is a mere warning.
-        ("item.completed", "reasoning" | "error" | "todo_list") => {}
+        _ if transcript.is_final => {}
+        ("item.completed", "agent_message") => {
+            transcript.step();
+            transcript.say(&Value::Null, &text(&item["text"]));
+        }
+        ("item.completed", "error") if text(&item["message"]).starts_with("model rerouted") => {
+            transcript.fail(Failure::of(Cause::Filter, text(&item["message"])));
+        }
+        // Any other `error` item is a mere warning.
+        ("item.completed", "error") => {}
+        ("item.completed", "reasoning" | "todo_list") => transcript.step(),
+        ("item.started", kind @ "command_execution") => call(transcript, kind),
         ("item.completed", kind) => {
-            let input =
-                ["command", "changes", "arguments", "query"].iter().find_map(|n| item.get(n));
-            let failed = item["status"] == "failed" || item["status"] == "declined";
-            transcript.call(
-                &item["id"],
-                item["tool"].as_str().unwrap_or(kind),
-                input.unwrap_or(item),
-            );
-            transcript.result(&item["id"], &item["aggregated_output"], failed);
-            // It has no tool for skills: it reads the file.
-            let command = text(&item["command"]);
-            if command.contains("SKILL.md") {
-                let output = text(&item["aggregated_output"]);
-                let declared = output.lines().filter_map(|line| line.strip_prefix("name:"));
-                let paths = command.match_indices("/SKILL.md").filter(|_| !failed);
-                let folders = paths.filter_map(|(end, _)| command[..end].rsplit('/').next());
-                declared.chain(folders).for_each(|name| transcript.load(&name.into()));
+            if !transcript.is_open(&item["id"]) {
+                call(transcript, kind);
             }
+            let failed = item["status"] == "failed" || item["status"] == "declined";
+            transcript.result(&item["id"], &item["aggregated_output"], failed);
         }
+        ("error", _) => transcript.retrying = Some(Failure::new(&Value::Null, &event["message"])),
         ("turn.completed", _) => {
-            transcript.is_complete = true;
-            transcript.count(&[&usage["input_tokens"]], &[&usage["output_tokens"]]);
+            // The output includes the reasoning.
+            let [input, read, written, output] =
+                ["input", "cached_input", "cache_write_input", "output"]
+                    .map(|kind| count(&usage[format!("{kind}_tokens")]));
+            transcript.tokens += Tokens::of_total(input, read, written, output);
+            transcript.complete();
         }
-        ("turn.failed", _) => transcript.fail(&Value::Null, &event["error"]["message"]),
+        ("turn.failed", _)
+            if text(&event["error"]["message"]).ends_with("reason: max_output_tokens") =>
+        {
+            transcript.ending = Ending::CutOff;
+            transcript.complete();
+        }
+        ("turn.failed", _) => {
+            transcript.fail(Failure::new(&Value::Null, &event["error"]["message"]))
+        }
         _ => {}
     }
 }

@@ -2,19 +2,22 @@
 
 use std::{fmt::Display, time::Duration};
 
+use serde_json::Value;
 use skillwhet_core::{
+    Ending,
     model::CallError,
     text::{clip, one_line},
 };
 
-use super::transcript::Failure;
-use crate::cause::{Cause, Symptoms};
+use super::transcript::{Failure, Transcript, is_blank};
+use crate::{
+    cause::{Cause, Symptoms},
+    confine::Finished,
+};
 
 /// How an agent's own notice of an outage begins.
 const NOTICES: &[&str] = &[
-    "api error: 4",
-    "api error: 5",
-    "api error: rate limit",
+    "api error:",
     "claude ai usage limit",
     "claude usage limit",
     "usage limit reached",
@@ -38,6 +41,10 @@ const NOTICES: &[&str] = &[
     "invalid api key ·",
     "not logged in ·",
     "please run /login",
+    "claude code is unable to respond to this request",
+    "this request has been flagged for",
+    "this content was flagged for",
+    "the model response was blocked",
 ];
 /// After such words, these make them the subject of a sentence.
 const ABOUT: [&str; 5] = [" means", " is ", " errors", "\"", "`"];
@@ -55,6 +62,69 @@ pub fn is_notice(output: &str) -> bool {
     rests.any(|rest| !ABOUT.iter().any(|word| rest.starts_with(word)))
 }
 
+/// Whether the output is nothing but an error, as programs print one.
+pub fn is_error(output: &str) -> bool {
+    let output = output.trim();
+    if let Ok(Value::Object(fields)) = serde_json::from_str(output) {
+        let is_about_it =
+            |key: &String| ["error", "type", "status", "code", "message"].contains(&&**key);
+        let is_set =
+            |error: &Value| error.is_object() || error.as_str().is_some_and(|it| !it.is_empty());
+        return fields.get("error").is_some_and(is_set) && fields.keys().all(is_about_it);
+    }
+    // The lines of a stack trace are indented.
+    let lines = output.lines().filter(|line| !line.starts_with([' ', '\t']) && !line.is_empty());
+    let lines = Vec::from_iter(lines.take(5));
+    let Some(first) = lines.first().filter(|_| lines.len() <= 3) else { return false };
+    let first = first.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let label = first.split([':', ']']).next().filter(|label| label.len() < first.len());
+    let ends = ["error", "exception", "fatal", "panic", "(most recent call last)"];
+    label.is_some_and(|label| {
+        let is_short = label.split(' ').count() <= 2 || label.starts_with("traceback");
+        is_short && !label.starts_with("no ") && ends.iter().any(|end| label.ends_with(end))
+    })
+}
+
+/// Whether an error's words are about reaching a model.
+pub fn is_about_a_server(error: &str) -> bool {
+    let clues = &error.to_lowercase();
+    let signs =
+        ["connect", "econn", "enotfound", "fetch failed", "overloaded", "rate limit", "ratelimit"];
+    signs.iter().any(|sign| clues.contains(sign))
+        || status_in(clues).is_some()
+        || !matches!(
+            Cause::of(Symptoms { status: None, clues, wait: None }),
+            Cause::Busy | Cause::Request
+        )
+}
+
+/// Why an agent CLI's run is no answer, if it is none.
+pub fn find(transcript: &mut Transcript, Finished { code, stderr }: Finished) -> Option<Failure> {
+    let Transcript { answer, is_complete, tokens, tool_calls, ending, .. } = &*transcript;
+    // What a model wrote has tokens, whatever it speaks of.
+    let is_unwritten = tokens.output == 0 && *ending == Ending::Answered;
+    let words = match code {
+        _ if is_unwritten && is_notice(answer) => answer.clone(),
+        Some(code) if !is_complete => {
+            let last_error = transcript.retrying.as_ref().map_or("", |failure| &failure.words);
+            format!("exit code {code}: {last_error} {stderr}")
+        }
+        _ if *is_complete && is_unwritten && is_blank(answer) && tool_calls.is_empty() => {
+            "its reply is blank, and has no tokens".into()
+        }
+        _ => return transcript.failure.take(),
+    };
+    transcript.failure.take().or(Some(Failure::said(words)))
+}
+
+pub fn of_overage(agent: &str, resets_in: Option<Duration>) -> CallError {
+    let message = format!(
+        "{agent} has reached its plan's usage limit, and would go on as paid overage; pass \
+         --allow-overage to pay for that, or --wait-for-quota to sleep until the limit resets"
+    );
+    CallError::Quota { message, resets_in }
+}
+
 /// `flag` is the role's, as in `--target`.
 pub fn classify(
     agent: &str,
@@ -66,11 +136,11 @@ pub fn classify(
     let words = one_line(&clip(&failure.words, 500), 600);
     let say = |remedy: &str| format!("{agent} gave no answer ({words}); {remedy}");
     let status = failure.status.and_then(|it| it.try_into().ok()).or_else(|| status_in(clues));
-    let cause = match resets_in {
-        Some(_) => Cause::Quota,
-        None => Cause::of(Symptoms { status, clues, wait: None }),
-    };
-    match cause {
+    let cause = failure.cause.or(resets_in.map(|_| Cause::Quota));
+    let of = |status| Cause::of(Symptoms { status, clues, wait: None });
+    // A renewal that fails has the status of a bad request.
+    let is_signed_out = of(status) == Cause::Request && of(None) == Cause::Login;
+    match cause.unwrap_or(if is_signed_out { Cause::Login } else { of(status) }) {
         Cause::Quota => {
             let when = |wait: Duration| format!(" for {} min more", wait.as_secs().div_ceil(60));
             let message = say(&format!(
@@ -88,7 +158,9 @@ pub fn classify(
         Cause::Address => CallError::Settings(say(&format!(
             "check the model that {flag} names, and update the agent"
         ))),
-        // An agent writes its own requests, so the next one may differ.
+        Cause::Request if matches!(status, Some(400 | 422)) => CallError::Unservable(say(
+            "its server refuses the request, so check the task, and run `skillwhet doctor`",
+        )),
         Cause::Busy | Cause::Request => CallError::Transient {
             message: say("if this lasts, try the set-up with `skillwhet doctor`"),
             retry_after: (status == Some(429)).then_some(Duration::ZERO),
@@ -136,10 +208,34 @@ mod tests {
     }
 
     #[test]
+    fn an_error_alone_is_told_from_an_answer() {
+        for error in [
+            "Error: connection refused",
+            "[ERROR] no model is set",
+            "✖ Fatal error: out of memory",
+            "openai.APIConnectionError: Connection error.",
+            "TypeError: fetch failed\n    at a (a.js:1)\n    at b\n    at c\n    at d",
+            "Traceback (most recent call last):\n  File \"a.py\"\n    go()\nKeyError: 'a'",
+            r#"{"error": {"message": "down"}, "status": 503}"#,
+        ] {
+            assert!(is_error(error), "{error}");
+        }
+        for answer in [
+            "",
+            "error",
+            "No error: the file is fine.",
+            "This is the first error: a missing comma.",
+            "Error: line 1\nError: line 2\nError: line 3\nFix these first.",
+            r#"{"error": null}"#,
+            r#"{"error": "late", "parcel": 7}"#,
+        ] {
+            assert!(!is_error(answer), "{answer}");
+        }
+    }
+
+    #[test]
     fn words_alone_class_a_failure() {
-        let class = |words: &str| {
-            classify("agent", "--target", &Failure { status: None, words: words.into() }, None)
-        };
+        let class = |words: &str| classify("agent", "--target", &Failure::said(words.into()), None);
         assert!(matches!(class("You've hit your usage limit."), CallError::Quota { .. }));
         assert!(matches!(class("unexpected status 401 Unauthorized"), CallError::Login(_)));
         assert!(matches!(class("last status: 429, for this API key"), CallError::Transient { .. }));

@@ -1,16 +1,23 @@
 //! Google's Gemini CLI.
 
-use std::io;
+use std::{io, time::Duration};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use skillwhet_core::Ending;
+use skillwhet_files::{Folder, MIB};
 
 use super::{
     cli::{Call, Cli},
     login::LoginPlace,
     naming::Naming,
-    transcript::{Transcript, text},
+    transcript::{Failure, Transcript, text},
 };
-use crate::{Vendor, confine::Launch};
+use crate::{
+    Vendor,
+    confine::{Cell, Launch},
+    usage::{Tokens, count},
+};
 
 pub const GOOGLE: Vendor = Vendor {
     url: "https://generativelanguage.googleapis.com",
@@ -37,15 +44,22 @@ pub const CLI: Cli = Cli {
     vendor: |_| Some(GOOGLE),
     prepare,
     read,
+    conclude,
+    time_to_exit: Duration::from_secs(10),
 };
+
+/// In its HOME. Only this tells of a reply that was stopped halfway.
+const LOG: &str = ".gemini/responses.json";
 
 fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     launch.words("--output-format stream-json --skip-trust").option("--model", call.model);
     let auth = if call.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
+    let log = call.cell.home().join(LOG);
     let mut settings = json!({
         "security": {"auth": {"selectedType": auth}},
         "general": {"enableAutoUpdate": false, "maxAttempts": 2},
         "privacy": {"usageStatisticsEnabled": false},
+        "telemetry": {"enabled": true, "target": "local", "outfile": log.to_str(), "logPrompts": false},
         "tools": {"shell": {"enableInteractiveShell": false}},
     });
     match call.system {
@@ -65,8 +79,14 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
 fn read(event: &Value, transcript: &mut Transcript) {
     let stats = &event["stats"];
     match event["type"].as_str().unwrap_or_default() {
-        "message" if event["role"] == "assistant" => transcript.answer += &text(&event["content"]),
+        _ if transcript.is_final => {}
+        "init" => transcript.name_model(&event["model"]),
+        "message" if event["role"] == "assistant" => {
+            transcript.step();
+            transcript.answer += &text(&event["content"]);
+        }
         "tool_use" => {
+            transcript.step();
             // What it said on the way is not its answer.
             transcript.answer.clear();
             transcript.call(&event["tool_id"], &text(&event["tool_name"]), &event["parameters"]);
@@ -78,11 +98,45 @@ fn read(event: &Value, transcript: &mut Transcript) {
             let output = event["error"].get("message").unwrap_or(&event["output"]);
             transcript.result(&event["tool_id"], output, event["status"] != "success");
         }
-        "result" if event["status"] == "success" => {
-            transcript.is_complete = true;
-            transcript.count(&[&stats["input_tokens"]], &[&stats["output_tokens"]]);
+        "error" if text(&event["message"]).contains("exceeded the token limit") => {
+            transcript.ending = Ending::CutOff;
         }
-        "result" => transcript.fail(&Value::Null, &event["error"]["message"]),
+        "error" if event["severity"] != "warning" => {
+            transcript.fail(Failure::new(&Value::Null, &event["message"]));
+        }
+        "result" => {
+            let [input, cached, output, total] =
+                ["input_tokens", "cached", "output_tokens", "total_tokens"]
+                    .map(|it| count(&stats[it]));
+            // Only the total includes the thinking.
+            let output = output.max(total.saturating_sub(input));
+            transcript.tokens += Tokens::of_total(input, cached, 0, output);
+            if event["status"] != "success" && transcript.ending != Ending::CutOff {
+                transcript.fail(Failure::new(&Value::Null, &event["error"]["message"]));
+            }
+            transcript.complete();
+        }
         _ => {}
+    }
+}
+
+fn conclude(cell: &Cell, transcript: &mut Transcript) {
+    #[derive(Deserialize)]
+    struct Record {
+        attributes: Option<Response>,
+    }
+    #[derive(Deserialize)]
+    struct Response {
+        role: Option<String>,
+        #[serde(default)]
+        finish_reasons: Vec<String>,
+    }
+    let log = Folder::open(cell.home()).and_then(|home| home.read_file(LOG, 256 * MIB));
+    let Some(log) = log.ok().filter(|_| transcript.is_final) else { return };
+    let records = serde_json::Deserializer::from_slice(log.bytes()).into_iter::<Record>();
+    let responses = records.map_while(Result::ok).filter_map(|record| record.attributes);
+    let own = responses.filter(|response| response.role.as_deref() == Some("main"));
+    if let Some(reason) = own.flat_map(|response| response.finish_reasons).last() {
+        transcript.stop(&reason);
     }
 }

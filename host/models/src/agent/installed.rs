@@ -1,28 +1,33 @@
 //! Running an agent CLI, and following its stream of JSON events.
 
-use std::{fs, io, path::PathBuf, sync::Arc};
+use std::{
+    fs, io,
+    ops::ControlFlow,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use skillwhet_core::{
     model::{CallError, Role},
     text::one_line,
 };
+use tokio::time::sleep;
 
 use super::{
-    Cli, Driver, Errand, Login, Purpose,
-    cli::Call,
-    fault, gemini,
-    login::{Lender, Loan},
-    naming::Naming,
-    skills,
-    stream::Stream,
-    transcript::{Failure, Transcript},
+    Cli, Driver, Errand, Login, Purpose, cli::Call, fault, gemini, loading::Watched, login::Lender,
+    naming::Naming, stream::Stream, transcript::Transcript,
 };
 use crate::{
     Confinement, ConnectError, Connection,
     confine::{Cell, Finished, Launch},
     connection::flag,
 };
+
+const TICK: Duration = Duration::from_millis(50);
+/// The share of its time after which a call is about to be ended.
+const LATE: f64 = 0.9;
 
 pub struct Installed {
     cli: &'static Cli,
@@ -77,19 +82,12 @@ impl Installed {
         })
     }
 
-    async fn follow(
-        &self,
-        errand: Errand<'_>,
-        loan: Option<&mut Loan<'_>>,
-    ) -> io::Result<(Transcript, Finished)> {
-        let Errand { cell, prompt, purpose } = errand;
-        let (system, awaited, names_skill) = match purpose {
-            Purpose::Chat(system) => (Some(system), None, false),
-            Purpose::Task { skill, stops_early, .. } => (
-                None,
-                stops_early.then(|| skills::name(skill)),
-                self.cli.naming.names(skill, prompt),
-            ),
+    /// Returns the process that is to start, and its input.
+    fn prepare(&self, errand: Errand<'_>) -> io::Result<(Launch, String)> {
+        let Errand { cell, prompt, purpose, .. } = errand;
+        let (system, names_skill) = match purpose {
+            Purpose::Chat(system) => (Some(system), false),
+            Purpose::Task { skill, .. } => (None, self.cli.naming.names(skill, prompt)),
         };
         let call = Call {
             cell,
@@ -112,36 +110,73 @@ impl Installed {
         for name in self.cli.login.project_vars.iter().filter(|_| self.login.is_some()) {
             launch.env_if(name, self.confinement.user_var(name).and_then(|it| it.to_str()));
         }
-
-        let mut stream = Stream::new(self.cli, awaited.clone());
-        awaited.iter().filter(|_| names_skill).for_each(|name| stream.note_load(name));
-        let listen = |bytes: &[u8]| stream.push(bytes);
-        let run = self.confinement.run(cell, &launch, input.as_bytes(), listen);
-        let finished = match loan {
-            Some(loan) => loan.tend_during(run).await,
-            None => run.await,
-        };
-        Ok((stream.end(), finished?))
+        Ok((launch, input))
     }
 
-    async fn answer(
-        &self,
-        errand: Errand<'_>,
-        loan: Option<&mut Loan<'_>>,
-    ) -> Result<Transcript, CallError> {
-        let (mut transcript, Finished { code, stderr }) =
-            self.follow(errand, loan).await.map_err(fault::of_this_machine)?;
-        let said = |words: String| Failure { status: None, words };
-        let mut failure = match (transcript.failure.take(), code) {
-            (Some(failure), _) => failure,
-            (None, Some(code)) if !transcript.is_complete => {
-                said(format!("exit code {code}: {stderr} {}", transcript.answer))
+    /// Runs the process until it ends, or until there is no reason to wait for that.
+    async fn follow(&self, errand: Errand<'_>) -> io::Result<(Transcript, Finished)> {
+        let (launch, input) = self.prepare(errand)?;
+        let stream = Mutex::new(match errand.purpose {
+            Purpose::Chat(_) => Stream::new(self.cli, None, false),
+            Purpose::Task { skill, is_given, stops_early, .. } => Stream::new(
+                self.cli,
+                Watched::new(self.cli.skill_folder, skill, is_given),
+                stops_early,
+            ),
+        });
+        let lock = || stream.lock().expect("reading events does not panic");
+        let listen = |bytes: &[u8]| {
+            let mut stream = lock();
+            let flow = stream.push(bytes);
+            stream.transcript.report(errand.progress, self.connection.price);
+            if self.is_barred(&stream.transcript) { ControlFlow::Break(()) } else { flow }
+        };
+        let no_reason_to_wait = async {
+            let mut lingered = Duration::ZERO;
+            loop {
+                sleep(TICK).await;
+                let transcript = &mut lock().transcript;
+                // What is known by now would be lost with the call, which would score 0.
+                let is_late = errand.start.elapsed() > errand.progress.timeout.mul_f64(LATE);
+                if let Some(outage) =
+                    transcript.retrying.take_if(|_| is_late && !transcript.is_complete)
+                {
+                    transcript.fail(outage);
+                }
+                let is_over = transcript.is_complete || transcript.failure.is_some();
+                // A stray blank result can come before the turn itself.
+                let is_early =
+                    !transcript.is_final && transcript.failure.is_none() && transcript.steps == 0;
+                lingered = if is_over && !is_early { lingered + TICK } else { Duration::ZERO };
+                if is_over && (is_late || lingered > self.cli.time_to_exit) {
+                    return Finished { code: None, stderr: String::new() };
+                }
             }
-            // What a model wrote has tokens, whatever it speaks of.
-            _ if transcript.usage.output_tokens == 0 && fault::is_notice(&transcript.answer) => {
-                said(transcript.answer)
-            }
-            _ => return Ok(transcript),
+        };
+        let run = self.confinement.run(errand.cell, &launch, input.as_bytes(), listen);
+        let finished = tokio::select! {
+            finished = run => finished?,
+            finished = no_reason_to_wait => finished,
+        };
+        let mut transcript = stream.into_inner().expect("reading events does not panic").end();
+        (self.cli.conclude)(errand.cell, &mut transcript);
+        transcript.report(errand.progress, self.connection.price);
+        Ok((transcript, finished))
+    }
+
+    /// Whether it is spending money that the user has not allowed.
+    fn is_barred(&self, transcript: &Transcript) -> bool {
+        transcript.is_in_overage && !self.connection.allows_overage
+    }
+
+    async fn answer(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
+        let (mut transcript, finished) =
+            self.follow(errand).await.map_err(fault::of_this_machine)?;
+        if self.is_barred(&transcript) {
+            return Err(fault::of_overage(self.cli.name, transcript.resets_in));
+        }
+        let Some(mut failure) = fault::find(&mut transcript, finished) else {
+            return Ok(transcript);
         };
         failure.words = errand.cell.without_name(&failure.words);
         let Connection { key, base_url, .. } = &self.connection;
@@ -149,8 +184,8 @@ impl Installed {
         for secret in url.chain(key.iter().map(|key| &key.0)) {
             failure.words = failure.words.replace(secret, "[hidden]");
         }
-        let flag = flag(self.connection.role);
-        Err(fault::classify(self.cli.name, flag, &failure, transcript.resets_in))
+        let resets_in = transcript.resets_in.filter(|_| !transcript.is_in_overage);
+        Err(fault::classify(self.cli.name, flag(self.connection.role), &failure, resets_in))
     }
 }
 
@@ -173,10 +208,10 @@ impl Driver for Installed {
     }
 
     async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
-        let Some(lender) = &self.lender else { return self.answer(errand, None).await };
+        let Some(lender) = &self.lender else { return self.answer(errand).await };
         let lent = lender.lend(self.cli.login.file, errand.cell).await;
         let mut loan = lent.map_err(fault::of_this_machine)?;
-        let answer = self.answer(errand, Some(&mut loan)).await;
+        let answer = loan.tend_during(self.answer(errand)).await;
         let first = loan.end();
         match answer {
             Err(CallError::Login(_)) if lender.is_renewed_since(&first).await => {

@@ -6,6 +6,7 @@ mod codex;
 mod fault;
 mod gemini;
 mod installed;
+mod loading;
 mod login;
 mod naming;
 mod opencode;
@@ -16,7 +17,7 @@ mod skills;
 mod stream;
 mod transcript;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use async_trait::async_trait;
 use skillwhet_core::{
@@ -40,6 +41,9 @@ struct Errand<'a> {
     cell: &'a Cell,
     prompt: &'a str,
     purpose: Purpose<'a>,
+    progress: &'a Progress,
+    /// When the call began.
+    start: Instant,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +51,8 @@ enum Purpose<'a> {
     Task {
         task: &'a Task,
         skill: &'a Skill,
+        /// Whether the prompt loads the skill.
+        is_given: bool,
         stops_early: bool,
     },
     /// To answer with no tools, under this system prompt.
@@ -110,11 +116,6 @@ impl Agent {
     async fn ask(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
         let mut transcript = self.driver.drive(errand).await?;
         transcript.answer = reasoning::final_answer(&transcript.answer, transcript.ending).into();
-        let usage = &mut transcript.usage;
-        if let Some(price) = self.connection.price.filter(|_| usage.input_tokens > 0) {
-            let (input, output) = (usage.input_tokens as f64, usage.output_tokens as f64);
-            usage.cost = usage.cost.or(Some((input * price.input + output * price.output) / 1e6));
-        }
         Ok(transcript)
     }
 }
@@ -132,8 +133,9 @@ impl Model for Agent {
         skill: &Skill,
         task: &Task,
         _: u64,
-        _: &Progress,
+        progress: &Progress,
     ) -> Result<Rollout, CallError> {
+        let start = Instant::now();
         Cell::check_keepable(&task.workspace).map_err(|problem| {
             CallError::Unservable(format!(
                 "the task's files are more than a workspace may hold: {problem}"
@@ -146,29 +148,37 @@ impl Model for Agent {
         let (prompt, is_given) = self.driver.naming().prompt(folder, skill, task, offer.force);
         let shows_triggering = self.driver.shows_triggering();
         let stops_early = shows_triggering && !offer.force && ends_at_trigger(task);
-        let purpose = Purpose::Task { task, skill, stops_early };
-        let Transcript { answer, ending, usage, mut tool_calls, loaded, .. } =
-            self.ask(Errand { cell: &cell, prompt: &prompt, purpose }).await?;
+        let purpose = Purpose::Task { task, skill, is_given, stops_early };
+        let transcript =
+            self.ask(Errand { cell: &cell, prompt: &prompt, purpose, progress, start }).await?;
+        // Known even when forced, since scorers take an unknown for an agent that has no trace.
+        let skill_loaded = shows_triggering.then(|| transcript.is_loaded());
+        let Transcript { answer, ending, mut tool_calls, error_if_idle, .. } = transcript;
+        // A skill that chooses its own model is not mixed up with another.
+        if skill.frontmatter().is_ok_and(|it| it.string("model").is_some()) {
+            progress.signs().model = None;
+        }
 
         for text in tool_calls.iter_mut().flat_map(|call| [&mut call.input, &mut call.output]) {
             *text = cell.without_name(text);
         }
-        // Known even when forced, since scorers take an unknown for an agent that has no trace.
-        let is_loaded = is_given || loaded.contains(&skills::name(skill));
-        let skill_loaded = shows_triggering.then(|| is_loaded && !skills::is_blank(skill));
-        let start = task.workspace.clone();
-        let workspace = aside(move || cell.capture(&start, &ours)).await.map_err(|error| {
+        let given = task.workspace.clone();
+        let workspace = aside(move || cell.capture(&given, &ours)).await.map_err(|error| {
             CallError::Unservable(format!("the agent's workspace cannot be kept: {error}"))
         })?;
-        Ok(Rollout { answer, ending, trace: Trace { tool_calls, skill_loaded }, workspace, usage })
+        if let Some(error) = error_if_idle.filter(|_| workspace == task.workspace) {
+            return Err(error);
+        }
+        let (trace, usage) = (Trace { tool_calls, skill_loaded }, progress.signs().usage);
+        Ok(Rollout { answer, ending, trace, workspace, usage })
     }
 
-    async fn chat(&self, request: &Request, _: &Progress) -> Result<Reply, CallError> {
+    async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError> {
+        let (start, purpose) = (Instant::now(), Purpose::Chat(&request.system));
         let cell = self.cell(Tree::default()).await?;
-        let purpose = Purpose::Chat(&request.system);
-        let Transcript { answer, ending, usage, .. } =
-            self.ask(Errand { cell: &cell, prompt: &request.user, purpose }).await?;
+        let errand = Errand { cell: &cell, prompt: &request.user, purpose, progress, start };
+        let Transcript { answer, ending, error_if_idle, .. } = self.ask(errand).await?;
         aside(move || drop(cell)).await;
-        Ok(Reply { text: answer, ending, usage })
+        error_if_idle.map_or(Ok(Reply { text: answer, ending, usage: progress.signs().usage }), Err)
     }
 }

@@ -1,18 +1,21 @@
 //! OpenCode, whose models are named `PROVIDER/MODEL`.
 
-use std::io;
+use std::{io, time::Duration};
 
 use serde_json::{Value, json};
-use skillwhet_core::Ending;
 
 use super::{
     cli::{Call, Cli},
     gemini::GOOGLE,
     login::LoginPlace,
     naming::Naming,
-    transcript::{Transcript, text},
+    transcript::{Failure, Transcript, is_blank, text},
 };
-use crate::{Protocol, Vendor, confine::Launch, usage::dollars};
+use crate::{
+    Protocol, Vendor,
+    confine::Launch,
+    usage::{Tokens, count, dollars},
+};
 
 pub const CLI: Cli = Cli {
     name: "opencode",
@@ -37,6 +40,9 @@ pub const CLI: Cli = Cli {
     vendor,
     prepare,
     read,
+    conclude: |_, _| {},
+    // A summary of a long session ends like an answer, and the work then goes on.
+    time_to_exit: Duration::from_secs(60),
 };
 
 fn provider(model: Option<&str>) -> Option<&str> {
@@ -79,10 +85,14 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
 fn read(event: &Value, transcript: &mut Transcript) {
     let part = &event["part"];
     match event["type"].as_str().unwrap_or_default() {
-        "step_start" => transcript.answer.clear(),
-        "text" => transcript.answer += &text(&part["text"]),
+        "step_start" => transcript.step(),
+        "text" => {
+            transcript.step();
+            transcript.say(&part["messageID"], &text(&part["text"]));
+        }
         "tool_use" => {
             let (id, state) = (&part["callID"], &part["state"]);
+            transcript.step();
             transcript.call(id, &text(&part["tool"]), &state["input"]);
             let output = state.get("error").unwrap_or(&state["output"]);
             transcript.result(id, output, state["status"] == "error");
@@ -92,20 +102,26 @@ fn read(event: &Value, transcript: &mut Transcript) {
         }
         "step_finish" => {
             let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
-            let input = [&tokens["input"], &cache["read"], &cache["write"]];
-            transcript.count(&input, &[&tokens["output"], &tokens["reasoning"]]);
+            transcript.tokens += Tokens {
+                fresh: count(&tokens["input"]),
+                cache_read: count(&cache["read"]),
+                cache_write: count(&cache["write"]),
+                cache_write_for_an_hour: 0,
+                output: count(&tokens["output"]) + count(&tokens["reasoning"]),
+            };
             // It says 0 of a model whose price it does not know.
             if let Some(cost) = dollars(&part["cost"]).filter(|cost| *cost > 0.0) {
-                *transcript.usage.cost.get_or_insert(0.0) += cost;
+                *transcript.cost.get_or_insert(0.0) += cost;
             }
             transcript.is_complete = part["reason"] != "tool-calls";
-            if part["reason"] == "length" {
-                transcript.ending = Ending::CutOff;
-            }
+            transcript.stop(&text(&part["reason"]));
         }
+        // An error in tidying up takes nothing from an answer.
+        "error" if transcript.is_complete && !is_blank(&transcript.answer) => {}
         "error" => {
             let (error, data) = (&event["error"], &event["error"]["data"]);
-            transcript.fail(&data["statusCode"], data.get("message").unwrap_or(error));
+            transcript
+                .fail(Failure::new(&data["statusCode"], data.get("message").unwrap_or(error)));
         }
         _ => {}
     }

@@ -1,23 +1,28 @@
 //! What holds of any bytes that an agent prints.
 
-use skillwhet_core::model::{Role, Spend};
+use skillwhet_core::{
+    Skill,
+    model::{Role, Spend},
+};
 
-use super::{Cli, fault, stream::Stream};
+use super::{Cli, fault, loading::Watched, stream::Stream, transcript::Transcript};
 
 fn check_stream(cli: &'static Cli, bytes: &[u8], piece: usize) {
     let read = |piece: usize| {
-        let mut stream = Stream::new(cli, Some("a".into()));
+        let mut stream =
+            Stream::new(cli, Watched::new("", &Skill::from_text("a", "a"), false), true);
         _ = bytes.chunks(piece.max(1)).try_for_each(|bytes| stream.push(bytes));
         stream.end()
     };
     let (whole, pieced) = (read(bytes.len()), read(piece));
+    let usage = |it: &Transcript| it.tokens.usage(it.cost, None);
     assert_eq!(
-        (&whole.answer, &whole.tool_calls, whole.usage, whole.ending),
-        (&pieced.answer, &pieced.tool_calls, pieced.usage, pieced.ending),
+        (&whole.answer, &whole.tool_calls, usage(&whole), whole.ending),
+        (&pieced.answer, &pieced.tool_calls, usage(&pieced), pieced.ending),
     );
     // A run adds these up, and its journal holds signed numbers.
     let mut spend = Spend::default();
-    (0..1000).for_each(|_| spend.add(Role::Target, whole.usage));
+    (0..1000).for_each(|_| spend.add(Role::Target, usage(&whole)));
     assert!(i64::try_from(spend.input_tokens.max(spend.output_tokens)).is_ok());
     assert!(spend.known_cost.is_finite() && spend.known_cost >= 0.0);
     fault::is_notice(&whole.answer);

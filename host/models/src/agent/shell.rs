@@ -57,7 +57,7 @@ impl Shell {
     }
 
     async fn run(&self, errand: Errand<'_>) -> io::Result<(Vec<u8>, Finished)> {
-        let Errand { cell, prompt, purpose } = errand;
+        let Errand { cell, prompt, purpose, .. } = errand;
         let script = Launch::script(cell, &self.command)?;
         let mut launch = Launch { read: self.installation.clone(), network: true, ..script };
         let input = match purpose {
@@ -95,7 +95,7 @@ impl Shell {
                 one_line(&words, 400)
             ));
         }
-        fault::classify("the command", self.flag, &Failure { status: None, words }, None)
+        fault::classify("the command", self.flag, &Failure::said(words), None)
     }
 }
 
@@ -118,10 +118,20 @@ impl Driver for Shell {
             return Ok(transcript);
         };
         transcript.answer = String::from_utf8_lossy(&stdout).trim_end().into();
-        let said = if transcript.answer.is_empty() { &stderr } else { &transcript.answer };
-        if code != 0 || (fault::is_notice(said) && !is_asked_for(said, errand.purpose)) {
-            let output = format!("{stderr} {}", transcript.answer);
-            return Err(self.failure(errand.cell, code, &output));
+        let (answer, purpose) = (&transcript.answer, errand.purpose);
+        let said = if answer.is_empty() { &stderr } else { answer };
+        // Where errors are the subject, one can be the answer.
+        let is_subject =
+            || ["error", "exception", "fatal", "panic"].iter().any(|it| is_asked_for(it, purpose));
+        let is_error =
+            fault::is_error(answer) && (fault::is_about_a_server(answer) || !is_subject());
+        if code != 0 || ((is_error || fault::is_notice(said)) && !is_asked_for(said, purpose)) {
+            return Err(self.failure(errand.cell, code, &format!("{stderr} {answer}")));
+        }
+        // A request with no instructions only asks whether the command runs.
+        if answer.is_empty() && !(matches!(purpose, Purpose::Chat("")) && stderr.is_empty()) {
+            transcript.error_if_idle =
+                Some(self.failure(errand.cell, code, &format!("no output {stderr}")));
         }
         Ok(transcript)
     }

@@ -6,6 +6,7 @@ use skillwhet_core::size::{MAX_REPLY_VALUES, MIB, has_too_many_values, in_units}
 
 use super::{
     Cli,
+    loading::Watched,
     transcript::{MAX_ANSWER_BYTES, Transcript},
 };
 use crate::json;
@@ -19,23 +20,19 @@ const MAX_BYTES: u64 = 1024 * MIB;
 
 pub struct Stream {
     cli: &'static Cli,
-    transcript: Transcript,
-    /// The skill whose loading is all that is asked.
-    awaited: Option<String>,
+    pub transcript: Transcript,
+    /// Whether the loading of the skill is all that is asked.
+    stops_early: bool,
     line: Vec<u8>,
     lines: usize,
     bytes: u64,
 }
 
 impl Stream {
-    pub fn new(cli: &'static Cli, awaited: Option<String>) -> Self {
-        let transcript = Transcript::default();
-        Self { cli, transcript, awaited, line: Vec::new(), lines: 0, bytes: 0 }
-    }
-
-    /// For a load that no event will show.
-    pub fn note_load(&mut self, skill: &str) {
-        self.transcript.load(&skill.into());
+    pub fn new(cli: &'static Cli, skill: Option<Watched>, stops_early: bool) -> Self {
+        let mut transcript = Transcript::default();
+        transcript.skill = skill;
+        Self { cli, transcript, stops_early, line: Vec::new(), lines: 0, bytes: 0 }
     }
 
     /// Breaks once there is no reason to let the agent go on.
@@ -47,9 +44,10 @@ impl Stream {
                 self.transcript.cut_off(&limit);
                 return ControlFlow::Break(());
             }
-            let Transcript { loaded, tool_calls, .. } = &self.transcript;
-            let is_known = |name| loaded.contains(name) || tool_calls.len() >= TRIGGER_TURNS;
-            if self.awaited.as_ref().is_some_and(is_known) {
+            let is_known =
+                self.transcript.is_loaded() || self.transcript.tool_calls.len() >= TRIGGER_TURNS;
+            // A skill that the prompt names is loaded only by an agent that works.
+            if self.stops_early && is_known && self.transcript.steps > 0 {
                 return ControlFlow::Break(());
             }
         }
@@ -63,6 +61,7 @@ impl Stream {
         {
             self.transcript.cut_off(&limit);
         }
+        self.transcript.close_calls();
         self.transcript
     }
 

@@ -1,36 +1,51 @@
 //! What an agent's stream of events comes to, whichever agent it was.
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::Duration,
-};
+use std::{collections::HashMap, time::Duration};
 
 use serde_json::Value;
-use skillwhet_core::{Digest, Ending, ToolCall, model::Usage, size::MIB, text::clip};
+use skillwhet_core::{
+    Digest, Ending, Progress, ToolCall, model::CallError, progress::Signs, size::MIB, text::clip,
+};
 
-use crate::usage;
+use super::loading::Watched;
+use crate::{Price, cause::Cause, http, usage::Tokens};
 
 pub const MAX_ANSWER_BYTES: u64 = 32 * MIB;
 /// The most that is kept of a tool call's input, and of its output.
 const TOOL_TEXT: usize = 16 << 10;
-/// The most that is kept of the name of a tool or a skill.
+/// The most that is kept of the name of a tool or a model.
 const NAME_BYTES: usize = 256;
-/// Far more than are ever installed.
-const MAX_LOADED: usize = 100_000;
 
 #[derive(Default)]
 pub struct Transcript {
     pub answer: String,
     pub ending: Ending,
-    pub usage: Usage,
     pub tool_calls: Vec<ToolCall>,
-    /// The names of the skills that were loaded.
-    pub loaded: HashSet<String>,
+    pub tokens: Tokens,
+    /// In US dollars, as the agent gives it.
+    pub cost: Option<f64>,
+    pub model: Option<String>,
+    /// The skill on trial.
+    pub skill: Option<Watched>,
     /// Whether the agent said that its turn was over.
     pub is_complete: bool,
+    /// Whether that turn had an answer, which no later event can change.
+    pub is_final: bool,
     pub failure: Option<Failure>,
+    /// What a blank answer comes to if the agent also left the workspace as it was.
+    pub error_if_idle: Option<CallError>,
+    /// Why the agent is asking its server again, until the model is next heard from.
+    pub retrying: Option<Failure>,
+    /// How often the model has been heard from.
+    pub steps: u64,
     /// When the usage limit that was met resets.
     pub resets_in: Option<Duration>,
+    /// Whether calls go on past that limit, at paid rates.
+    pub is_in_overage: bool,
+    /// The id of the message that the answer so far is from.
+    last_message: Value,
+    /// The tokens of each message that has been counted, by the digest of its id.
+    counted: HashMap<Digest, Tokens>,
     /// Calls that await their result, by the digest of the agent's id.
     open: HashMap<Digest, usize>,
 }
@@ -39,9 +54,43 @@ pub struct Transcript {
 pub struct Failure {
     pub status: Option<u64>,
     pub words: String,
+    /// Where the event tells more than its words do.
+    pub cause: Option<Cause>,
+}
+
+impl Failure {
+    pub fn new(status: &Value, words: &Value) -> Self {
+        Self { status: status.as_u64(), words: text(words), cause: None }
+    }
+
+    pub fn said(words: String) -> Self {
+        Self { status: None, words, cause: None }
+    }
+
+    pub fn of(cause: Cause, words: impl Into<String>) -> Self {
+        Self { status: None, words: words.into(), cause: Some(cause) }
+    }
 }
 
 impl Transcript {
+    /// Notes that the model was heard from.
+    pub fn step(&mut self) {
+        (self.steps, self.retrying, self.is_complete) = (self.steps + 1, None, false);
+    }
+
+    /// The last message that says something is the answer. It may come in several parts.
+    pub fn say(&mut self, message: &Value, text: &str) {
+        if is_blank(text) {
+            return;
+        }
+        match !message.is_null() && *message == self.last_message {
+            true => self.answer.push('\n'),
+            false => self.answer.clear(),
+        }
+        self.answer += text;
+        self.last_message = message.clone();
+    }
+
     pub fn call(&mut self, id: &Value, name: &str, input: &Value) {
         self.open.insert(Digest::of_json(id), self.tool_calls.len());
         let input = clip(&text(input), TOOL_TEXT).into();
@@ -52,28 +101,79 @@ impl Transcript {
         });
     }
 
+    pub fn is_open(&self, id: &Value) -> bool {
+        self.open.contains_key(&Digest::of_json(id))
+    }
+
     pub fn result(&mut self, id: &Value, output: &Value, failed: bool) {
         if let Some(index) = self.open.remove(&Digest::of_json(id)) {
             let call = &mut self.tool_calls[index];
             (call.output, call.failed) = (clip(&text(output), TOOL_TEXT).into(), failed);
+            self.skill.iter_mut().for_each(|skill| skill.note_call(call));
         }
     }
 
-    pub fn load(&mut self, skill: &Value) {
-        if self.loaded.len() < MAX_LOADED {
-            let name = text(skill);
-            self.loaded.insert(clip(name.trim().trim_start_matches('/'), NAME_BYTES).into());
+    /// Takes the calls that never showed a result for ones that succeeded.
+    pub fn close_calls(&mut self) {
+        for (_, index) in self.open.drain() {
+            self.skill.iter_mut().for_each(|skill| skill.note_call(&self.tool_calls[index]));
         }
     }
 
-    pub fn count(&mut self, input: &[&Value], output: &[&Value]) {
-        let sum = |parts: &[&Value]| parts.iter().copied().map(usage::count).sum::<u64>();
-        self.usage.input_tokens += sum(input);
-        self.usage.output_tokens += sum(output);
+    /// A subagent is no such tool, since it waits for the server too.
+    fn runs_tool(&self) -> bool {
+        let is_subagent =
+            |index: &usize| ["Agent", "Task"].contains(&&*self.tool_calls[*index].name);
+        self.retrying.is_none() && !self.open.values().all(is_subagent)
     }
 
-    /// The answer scores 0, and says why in place of what was written.
+    /// Notes that the agent's tool for skills was called for this one.
+    pub fn load(&mut self, name: &Value) {
+        self.skill.iter_mut().for_each(|skill| skill.note_name(&text(name)));
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.skill.as_ref().is_some_and(|skill| skill.is_loaded)
+    }
+
+    pub fn name_model(&mut self, name: &Value) {
+        self.model = name.as_str().map(|name| clip(name, NAME_BYTES).into()).or(self.model.take());
+    }
+
+    /// Counts a message's tokens so far, of which several events may tell.
+    pub fn count(&mut self, message: &Value, mut tokens: Tokens) {
+        if !message.is_null() {
+            let known = self.counted.entry(Digest::of_json(message)).or_default();
+            let more = |now: &mut u64, known: u64| *now = now.saturating_sub(known);
+            more(&mut tokens.fresh, known.fresh);
+            more(&mut tokens.cache_read, known.cache_read);
+            more(&mut tokens.cache_write, known.cache_write + known.cache_write_for_an_hour);
+            more(&mut tokens.cache_write_for_an_hour, known.cache_write_for_an_hour);
+            more(&mut tokens.output, known.output);
+            *known += tokens;
+        }
+        self.tokens += tokens;
+    }
+
+    /// Tells the runner what it must know even if the call is dropped.
+    pub fn report(&self, progress: &Progress, price: Option<Price>) {
+        // An agent says 0 of a model whose price it does not know.
+        let cost = self.cost.filter(|cost| *cost > 0.0 || price.is_none());
+        let (usage, model) = (self.tokens.usage(cost, price), self.model.clone());
+        *progress.signs() = Signs { usage, model, steps: self.steps, runs_tool: self.runs_tool() };
+    }
+
+    /// Ends the agent's turn.
+    pub fn complete(&mut self) {
+        self.is_complete = true;
+        self.is_final = self.failure.is_none() && !is_blank(&self.answer);
+    }
+
+    /// The answer scores 0, and says why in place of what was written. A final one stands.
     pub fn cut_off(&mut self, limit: &str) {
+        if self.is_final && self.answer.len() as u64 <= MAX_ANSWER_BYTES {
+            return;
+        }
         self.ending = Ending::CutOff;
         self.answer = format!(
             "[skillwhet stopped the agent at the limit of {limit}; have it print less, and write \
@@ -81,9 +181,25 @@ impl Transcript {
         );
     }
 
-    pub fn fail(&mut self, status: &Value, words: &Value) {
-        self.failure = Some(Failure { status: status.as_u64(), words: text(words) });
+    /// The first failure is the cause of any later one.
+    pub fn fail(&mut self, failure: Failure) {
+        self.failure.get_or_insert(failure);
     }
+
+    /// Takes in a model's reason for stopping.
+    pub fn stop(&mut self, reason: &str) {
+        match http::ending(&reason.replace('-', "_").into()) {
+            Ok(ending) => self.ending = ending,
+            Err(http::Fault::Filtered) => self.fail(Failure::of(Cause::Filter, REFUSED)),
+            Err(_) => self.fail(Failure::said(format!("its model stopped with `{reason}`"))),
+        }
+    }
+}
+
+pub const REFUSED: &str = "a safety filter stopped its model";
+
+pub fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
 }
 
 /// A string as it is, a list of text blocks joined, and anything else as JSON.

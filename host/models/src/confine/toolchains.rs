@@ -23,7 +23,7 @@ const MANAGERS: [(&str, &str, &str); 8] = [
 ];
 const MISE_CONFIG: &str = ".config/mise/config.toml";
 
-/// What the managers on PATH need in order to choose, in a private HOME, what they would for the user.
+/// What the managers on PATH need, in a private HOME, to choose the user's versions.
 #[derive(Default)]
 pub struct Toolchains {
     pub readable: Vec<PathBuf>,

@@ -23,8 +23,10 @@ use skillwhet_core::{
 use crate::{ConnectError, Connection, Offer, Price, connection::flag, reasoning, usage::Tokens};
 use catalog::{Catalog, ToolUse};
 use endpoint::Endpoint;
-use fault::{Fault, Setting};
+pub(crate) use fault::Fault;
+use fault::Setting;
 use prompt::Prompt;
+pub(crate) use protocol::ending;
 pub use protocol::{Protocol, Vendor};
 
 /// Fields that hold the skill and the task, or that change the shape of the reply.

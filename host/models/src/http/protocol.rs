@@ -97,7 +97,7 @@ impl Protocol {
 }
 
 /// What a reply's reason for stopping means. Gateways pass on the words of either API.
-pub(super) fn ending(reason: &Value) -> Result<Ending, Fault> {
+pub fn ending(reason: &Value) -> Result<Ending, Fault> {
     match reason.as_str().unwrap_or_default().to_lowercase().as_str() {
         "" | "stop" | "end_turn" | "stop_sequence" | "tool_calls" | "tool_call" | "tool_use"
         | "function_call" | "eos" | "eos_token" | "end" | "complete" | "completed" | "normal" => {

@@ -11,6 +11,14 @@ pub enum Move {
     Use(&'static str, Value),
 }
 
+/// Why the model stops.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    Done,
+    Filter,
+    Length,
+}
+
 /// Every string of a request.
 pub fn text(value: &Value) -> String {
     match value {
@@ -29,11 +37,15 @@ pub fn results(call: &Call) -> usize {
 }
 
 pub fn reply(call: &Call, next: Move) -> Reply {
+    stopped(call, next, Stop::Done)
+}
+
+pub fn stopped(call: &Call, next: Move, stop: Stop) -> Reply {
     let (line, id) = (call.head.lines().next().unwrap(), format!("call_{}", call.number));
     let events = match line {
-        _ if line.contains("/messages") => messages(next, &id),
-        _ if line.contains("/responses") => responses(next, &id),
-        _ if line.contains(":streamGenerateContent") => gemini(next),
+        _ if line.contains("/messages") => messages(next, &id, stop),
+        _ if line.contains("/responses") => responses(next, &id, stop),
+        _ if line.contains(":streamGenerateContent") => gemini(next, stop),
         _ => return Reply::error(404, "no such path"),
     };
     let event = |event: &Value| match event["type"].as_str() {
@@ -44,12 +56,12 @@ pub fn reply(call: &Call, next: Move) -> Reply {
     Reply { status: 200, headers: "content-type: text/event-stream\r\n".into(), body }
 }
 
-fn messages(next: Move, id: &str) -> Vec<Value> {
+fn messages(next: Move, id: &str, stop: Stop) -> Vec<Value> {
     let (block, delta, reason) = match next {
         Move::Say(text) => (
             json!({"type": "text", "text": ""}),
             json!({"type": "text_delta", "text": text}),
-            "end_turn",
+            ["end_turn", "refusal", "max_tokens"][stop as usize],
         ),
         Move::Use(name, input) => (
             json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
@@ -69,7 +81,7 @@ fn messages(next: Move, id: &str) -> Vec<Value> {
     ]
 }
 
-fn responses(next: Move, id: &str) -> Vec<Value> {
+fn responses(next: Move, id: &str, stop: Stop) -> Vec<Value> {
     let item = match next {
         Move::Say(text) => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
@@ -79,19 +91,25 @@ fn responses(next: Move, id: &str) -> Vec<Value> {
         }
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 20, "total_tokens": 120});
+    let mut end = json!({"type": "response.completed", "response": {"id": id, "usage": usage}});
+    if let Some(reason) = [None, Some("content_filter"), Some("max_output_tokens")][stop as usize] {
+        end["type"] = "response.incomplete".into();
+        end["response"]["incomplete_details"] = json!({"reason": reason});
+    }
     vec![
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
+        end,
     ]
 }
 
-fn gemini(next: Move) -> Vec<Value> {
+fn gemini(next: Move, stop: Stop) -> Vec<Value> {
     let part = match next {
         Move::Say(text) => json!({"text": text}),
         Move::Use(name, args) => json!({"functionCall": {"name": name, "args": args}}),
     };
-    let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+    let reason = ["STOP", "SAFETY", "MAX_TOKENS"][stop as usize];
+    let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": reason});
     let usage =
         json!({"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120});
     vec![json!({"candidates": [candidate], "usageMetadata": usage})]

@@ -125,3 +125,20 @@ fn claude_goes_on_after_losing_the_race_to_the_users_own() {
     assert_eq!(scores(project.run(&eval("claude", &server, ""))), [1.0; 4]);
     assert_eq!(project.read(CLAUDE_LOGIN), renewed);
 }
+
+#[test]
+#[ignore = "needs the agent, and a network of loopback alone"]
+fn claude_pays_overage_only_when_allowed() {
+    let server = Server::start(|call| {
+        let reset = (jiff::Timestamp::now().as_second() + 3600).to_string();
+        let limits = [("status", "rejected"), ("reset", &reset), ("overage-status", "allowed")];
+        limits.iter().fold(answer_to("token", call), |reply, (name, value)| {
+            reply.header(&format!("anthropic-ratelimit-unified-{name}"), value)
+        })
+    });
+    let project = four_tasks();
+    project.write(CLAUDE_LOGIN, claude_login("token"));
+    project.run(&eval("claude", &server, "")).exits(3).says("--allow-overage");
+    let again = eval("claude", &server, "").replace("--run-dir run", "--allow-overage");
+    assert_eq!(scores(project.run(&again)), [1.0; 4]);
+}

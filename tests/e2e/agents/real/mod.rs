@@ -5,7 +5,7 @@ mod logins;
 
 use std::fs;
 
-use api::Move;
+use api::{Move, Stop};
 use serde_json::{Value, json};
 
 use super::{EVAL, scores};
@@ -69,6 +69,18 @@ macro_rules! tests {
             #[ignore = "needs the agent, and a network of loopback alone"]
             fn reports_an_outage() {
                 super::reports_an_outage(super::$agent);
+            }
+
+            #[test]
+            #[ignore = "needs the agent, and a network of loopback alone"]
+            fn tells_a_filter_from_a_token_limit() {
+                super::tells_a_filter_from_a_token_limit(super::$agent);
+            }
+
+            #[test]
+            #[ignore = "needs the agent, and a network of loopback alone"]
+            fn loads_a_skill_by_reading_it() {
+                super::loads_a_skill_by_reading_it(super::$agent);
             }
 
             #[test]
@@ -204,4 +216,32 @@ fn loads_a_skill_that_only_a_user_may(agent: Agent) {
         api::reply(call, next)
     });
     assert_eq!(scores(project.run(&format!("{EVAL} {}", flags(agent, &server)))), [1.0]);
+}
+
+fn tells_a_filter_from_a_token_limit(agent: Agent) {
+    for stop in [Stop::Filter, Stop::Length] {
+        let server = Server::start(move |call| api::stopped(call, Move::Say("fine".into()), stop));
+        let project = project([super::task("a", "fine")]);
+        let output = project.run(&format!("{EVAL} --timeout 100s {}", flags(agent, &server)));
+        if stop == Stop::Filter {
+            assert_eq!(output.exits(3).says("reword the task").json()["scored"], 0);
+            assert!(server.calls().len() <= 2, "only Codex asks again, once");
+        } else {
+            assert_eq!(scores(output), [0.0]);
+        }
+    }
+}
+
+fn loads_a_skill_by_reading_it(agent: Agent) {
+    let task = |id: &str| json!({"id": id, "prompt": format!("Run <{id}>"), "should_trigger": id == "cat"});
+    let server = Server::start(move |call| {
+        let program = if api::text(&call.body).contains("Run <cat>") { "cat" } else { "ls" };
+        let next = match api::results(call) {
+            0 => (agent.shell)(format!("{program} .*/skills/*/SKILL.md")),
+            _ => Move::Say("Done.".into()),
+        };
+        api::reply(call, next)
+    });
+    let output = project(["cat", "ls"].map(task)).run(&format!("{EVAL} {}", flags(agent, &server)));
+    assert_eq!(scores(output), [1.0; 2]);
 }

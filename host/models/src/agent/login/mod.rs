@@ -11,7 +11,7 @@ use std::{
 
 use serde_json::Value;
 
-pub(super) use loan::{Lender, Loan};
+pub(super) use loan::Lender;
 
 use super::Cli;
 use crate::Confinement;

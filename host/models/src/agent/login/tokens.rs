@@ -1,4 +1,4 @@
-//! Reading a login file of any agent: a JSON object, whose fields say by their names what they hold.
+//! Reading a login file of any agent: a JSON object, whose fields are known by their names.
 
 use std::collections::HashSet;
 
@@ -73,8 +73,8 @@ fn holds_token(name: &str, value: &Value) -> bool {
 }
 
 /// The user's login, with each part that an agent renewed from `lent` to `saved`. A part that has
-/// changed under the user's hands stays as it is, unless it was blanked, as by an agent of their own
-/// that lost the race.
+/// changed under the user's hands stays as it is, unless it was blanked, as by an agent of
+/// their own that lost the race.
 pub fn merge(users: &Value, lent: &Value, saved: &Value, retired: &HashSet<String>) -> Value {
     let is_bad = is_worse("", lent, saved) || tokens(saved).any(|token| retired.contains(token));
     let (mut merged, saved) = (users.clone(), if is_bad { lent } else { saved });

@@ -1,5 +1,5 @@
-//! Unix sockets where Landlock cannot guard them. Each `connect` is handed to skillwhet, which makes
-//! it on the process's behalf, from its own copy of the address, unless it names a socket outside
+//! Unix sockets where Landlock cannot guard them. Each `connect` is handed to skillwhet, which
+//! makes it for the process, from its own copy of the address, unless it names a socket outside
 //! the cell. Letting the call go on after a look would let another thread change the address.
 
 use std::{
@@ -173,7 +173,8 @@ fn act(listener: &OwnedFd, call: &libc::seccomp_notif, reach: &Reach) -> io::Res
     let mut address = [0; size_of::<libc::sockaddr_storage>()];
     let address = address.get_mut(..length as u32 as usize).ok_or(Errno::INVAL)?;
     memory.read_exact_at(address, pointer)?;
-    // SAFETY: the request reads one id. It fails if the thread has ended, and its id may be another's.
+    // SAFETY: the request reads one id. It fails if the thread has ended, since its number may
+    // then be another's.
     if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) }
         != 0
     {
@@ -197,7 +198,7 @@ fn act(listener: &OwnedFd, call: &libc::seccomp_notif, reach: &Reach) -> io::Res
 }
 
 impl Reach {
-    /// The socket that a thread knows by `name`, if it lies in the cell. An abstract one has no name.
+    /// The socket that a thread knows by `name`, if it lies in the cell. An abstract one has none.
     fn open(&self, thread: u32, name: &Path) -> io::Result<OwnedFd> {
         let mut path = fs::read_link(format!("/proc/{thread}/cwd"))?.join(name);
         if let Some(tmp) = self.own_tmp.as_ref().filter(|_| !path.starts_with(&self.root)) {
