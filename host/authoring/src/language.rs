@@ -6,12 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{File, Tree};
 use skillwhet_sdk_sources::{Files, JAVASCRIPT, PYTHON, RUST, embed};
+use skillwhet_toolchain::sdk::{self, embedded};
 
 use crate::build;
 
-/// The folder of a project that skillwhet writes, and brings up to date before each build.
-pub const SDK: &str = "skillwhet";
-pub const WIT: &str = "skillwhet/plugin.wit";
 pub const CASES: &str = "cases.jsonl";
 
 const TEMPLATES: Files = embed!(
@@ -94,7 +92,7 @@ impl World {
         }
     }
 
-    /// The name as Python and C spell it.
+    /// The name as C spells it.
     pub(crate) fn identifier(self) -> String {
         self.name().replace('-', "_")
     }
@@ -125,27 +123,20 @@ impl Language {
         files.map(|(path, name)| (path, template(name))).collect()
     }
 
-    /// The [`SDK`] folder.
+    /// The [`sdk::FOLDER`] of a project.
     pub(crate) fn sdk(self, world: World) -> Result<Tree> {
-        let mut tree = match self {
-            Self::Rust => tree("skillwhet/sdk/src/", RUST).with(&Tree::from_iter([
+        let tree = match self {
+            Self::Rust => embedded("skillwhet/sdk/src/", RUST).with(&Tree::from_iter([
                 ("skillwhet/sdk/Cargo.toml", template("rust/sdk.toml")),
                 ("skillwhet/wit/Cargo.toml", template("rust/wit.toml")),
                 ("skillwhet/wit/src/lib.rs", template("rust/wit.rs")),
             ])),
-            Self::Python => tree("skillwhet/", PYTHON),
-            Self::Js => tree("skillwhet/", JAVASCRIPT).with(&build::js::bindings(world)),
+            Self::Python => embedded("skillwhet/", PYTHON),
+            Self::Js => embedded("skillwhet/", JAVASCRIPT).with(&build::js::bindings(world)),
             Self::C => build::c::bindings(world)?,
         };
-        tree.insert(WIT, File::new(skillwhet_wit::SOURCE));
-        let ignore = "# `skillwhet plugin build` writes this folder again.\n*\n";
-        tree.insert(format!("{SDK}/.gitignore"), File::new(ignore));
-        Ok(tree)
+        Ok(sdk::with_common_files(tree))
     }
-}
-
-pub fn tree(prefix: &str, files: Files) -> Tree {
-    files.iter().map(|(path, text)| (format!("{prefix}{path}"), File::new(text))).collect()
 }
 
 fn template(name: &str) -> File {

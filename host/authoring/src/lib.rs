@@ -5,11 +5,8 @@ mod build;
 pub mod cases;
 mod language;
 mod project;
-mod rubric;
 mod subject;
 
-pub use build::Tools;
 pub use language::{Language, World};
 pub use project::Project;
-pub use rubric::Rubric;
 pub use subject::{Facts, Subject};

@@ -9,11 +9,9 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{File, Tree};
 use skillwhet_files::{Folder, MIB, decode};
+use skillwhet_toolchain::{Tools, sdk};
 
-use crate::{
-    Language, Tools, World,
-    language::{CASES, SDK},
-};
+use crate::{Language, World, build, language::CASES};
 
 const MANIFEST: &str = "plugin.toml";
 const FORMAT: u32 = 1;
@@ -41,7 +39,7 @@ impl Project {
         let manifest = Manifest { format: FORMAT, name, language, kind };
         let mut files = language.starter(kind);
         files.insert(MANIFEST, File::new(toml::to_string(&manifest)?));
-        for name in files.iter().map(|(name, _)| name).chain([SDK]) {
+        for name in files.iter().map(|(name, _)| name).chain([sdk::FOLDER]) {
             let there = path.join(name);
             ensure!(
                 !folder.has(name),
@@ -112,7 +110,7 @@ impl Project {
         let changed =
             Tree::from_iter(sdk.iter().filter(is_new).map(|(at, file)| (at, file.clone())));
         self.folder.write_tree("", &changed)?;
-        let component = tools.build(language, kind, self.folder.root()).await?;
+        let component = build::component(tools, language, kind, self.folder.root()).await?;
         Ok(self.folder.write_atomic(&self.component_name(), &component)?)
     }
 

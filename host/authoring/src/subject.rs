@@ -12,9 +12,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use skillwhet_core::{Digest, File, Scoring, Split, Task, Tree};
 use skillwhet_files::{Folder, MIB};
-use skillwhet_sandbox::{Kind, LintRules, Plugin, Plugins, Sandbox, Scorers, Validators};
+use skillwhet_sandbox::{LintRules, Plugin, PluginKind, Plugins, Sandbox, Scorers, Validators};
+use skillwhet_toolchain::{Rubric, Tools};
 
-use crate::{Project, Rubric, Tools, language::CASES};
+use crate::{Project, language::CASES};
 
 pub struct Subject {
     name: String,
@@ -80,7 +81,7 @@ impl Subject {
         &self.name
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> PluginKind {
         self.plugin().kind()
     }
 
@@ -104,9 +105,9 @@ impl Subject {
     pub(crate) async fn load(&self, sandbox: &Sandbox) -> Result<Loaded> {
         let (plugins, task) = (&self.plugins, Arc::new(self.task(Map::new())));
         Ok(match self.kind() {
-            Kind::Scorer => Loaded::Scorer(Scorers::load(sandbox, plugins, [&task]).await?),
-            Kind::LintRule => Loaded::LintRule(LintRules::load(sandbox, plugins).await?),
-            Kind::Validator => Loaded::Validator(Validators::load(sandbox, plugins).await?),
+            PluginKind::Scorer => Loaded::Scorer(Scorers::load(sandbox, plugins, [&task]).await?),
+            PluginKind::LintRule => Loaded::LintRule(LintRules::load(sandbox, plugins).await?),
+            PluginKind::Validator => Loaded::Validator(Validators::load(sandbox, plugins).await?),
         })
     }
 

@@ -17,7 +17,7 @@ impl Exit {
 
     pub fn of_error(error: &anyhow::Error) -> Self {
         match error.downcast_ref() {
-            Some(Stop::Blocked(_) | Stop::Storage(_) | Stop::Spent(_)) => Exit::Blocked,
+            Some(Stop::Blocked(_) | Stop::Storage(_) | Stop::CapReached(_)) => Exit::Blocked,
             Some(Stop::Settings(_)) | None => Exit::BadInput,
         }
     }

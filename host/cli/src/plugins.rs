@@ -3,10 +3,10 @@
 use std::{env, sync::Arc};
 
 use anyhow::{Context, Result};
-use skillwhet_authoring::{Rubric, Tools};
 use skillwhet_core::Suite;
 use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
 use skillwhet_sandbox::{Clock, Options, Plugins, Sandbox};
+use skillwhet_toolchain::{Rubric, Tools};
 
 use crate::{clock, home, output::Terminal};
 

@@ -113,6 +113,12 @@ pub struct EditLimits {
     pub max_growth: u32,
 }
 
+impl Default for EditLimits {
+    fn default() -> Self {
+        Self { max_edits: 4, max_step_growth: 200, max_growth: 1500 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
     pub rule: String,

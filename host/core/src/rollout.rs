@@ -63,6 +63,8 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    pub const DEFAULT_BYTES: usize = 6000;
+
     /// Cuts a rollout down to about `bytes`.
     pub fn new(task: &TrainTask, rollout: &Rollout, score: &Score, bytes: usize) -> Self {
         const CHECKS: usize = 8;

@@ -1,7 +1,10 @@
 //! What a run keeps: its journal and its checkpoints.
 
+use std::fmt::Display;
+
 use crate::{
     Digest, Rollout, Score, Skill, Split, Tree,
+    edit::Edit,
     model::{Reply, Request, Role, Spend, Usage},
 };
 
@@ -9,6 +12,14 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct StorageError(pub String);
+
+impl StorageError {
+    pub fn damaged_journal(problem: impl Display) -> Self {
+        Self(format!(
+            "the run's journal is damaged ({problem}); restore the run folder or start a new run"
+        ))
+    }
+}
 
 pub type Result<T> = std::result::Result<T, StorageError>;
 
@@ -29,7 +40,21 @@ pub struct Chat {
     pub reply: Reply,
 }
 
-/// Every answered call, score and decision of a run. Each write is whole or absent, and
+/// One request to the editor in a stored run, for trying a plugin on what it proposed.
+#[derive(Clone, Debug)]
+pub struct StoredStep {
+    /// Counts from 1.
+    pub number: usize,
+    /// The journal's trees for the draft without and with the step's edits.
+    pub draft_before: Digest,
+    pub draft_after: Digest,
+    /// The task id, rollout key and score of each rollout that the editor was shown.
+    pub shown: Vec<(String, Digest, Score)>,
+    /// Every readable edit in the editor's reply, including those that were refused.
+    pub edits: Vec<Edit>,
+}
+
+/// Every answered call and score of a run. Each write is whole or absent, and
 /// outlives a kill once it has returned.
 pub trait Journal: Send + Sync {
     fn rollout(&self, key: Digest) -> Result<Option<Rollout>>;
@@ -56,13 +81,26 @@ pub trait Journal: Send + Sync {
     fn tree(&self, digest: Digest) -> Result<Option<Tree>>;
     fn record_tree(&self, tree: &Tree) -> Result<()>;
 
-    /// The JSON documents given to `record_decision`, in order.
-    fn decisions(&self) -> Result<Vec<String>>;
-    fn record_decision(&self, json: &str) -> Result<()>;
+    /// A version of `seed` whose files were recorded as `tree`.
+    fn skill(&self, seed: &Skill, tree: Digest) -> Result<Skill> {
+        let missing = || StorageError::damaged_journal(format!("skill {tree:.12} is missing"));
+        Skill::new(seed.folder_name(), self.tree(tree)?.ok_or_else(missing)?)
+            .map_err(StorageError::damaged_journal)
+    }
 
     /// The sum of every recorded rollout, chat and loss.
     fn spend(&self) -> Result<Spend>;
 }
+
+/// What a run has decided, in order. Each kind of run has its own type `D`: training records its
+/// rounds, and the others their result. Writes are as durable as the [`Journal`]'s.
+pub trait DecisionLog<D>: Send + Sync {
+    fn decisions(&self) -> Result<Decisions<'_, D>>;
+    fn record_decision(&self, decision: &D) -> Result<()>;
+}
+
+/// Each decision is decoded only when it is reached, so a long run's need not all fit in memory.
+pub type Decisions<'a, D> = Box<dyn DoubleEndedIterator<Item = serde_json::Result<D>> + 'a>;
 
 /// A run's history in version control. Commits are named by their ids in hex.
 pub trait Checkpoints: Send + Sync {

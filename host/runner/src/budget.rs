@@ -108,10 +108,10 @@ impl Budget {
 
     fn admits(&self, ledger: &Ledger, role: Role) -> Result<(), Stop> {
         if ledger.spend.calls() + ledger.in_flight() >= self.caps.calls {
-            return Err(Stop::Spent("calls"));
+            return Err(Stop::CapReached("calls"));
         }
         if self.time_left().is_zero() {
-            return Err(Stop::Spent("time"));
+            return Err(Stop::CapReached("time"));
         }
         let Some(cap) = self.caps.cost else { return Ok(()) };
         if ledger.unpriced {
@@ -131,7 +131,7 @@ impl Budget {
                 in_flight == 0 && committed + ledger.spend.known_cost / priced.max(1) as f64 <= cap
             }
         };
-        if fits { Ok(()) } else { Err(Stop::Spent("cost")) }
+        if fits { Ok(()) } else { Err(Stop::CapReached("cost")) }
     }
 }
 

@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use crate::{
-    Parts, Stop,
+    RunnerConfig, Stop,
     budget::{Budget, Reservation},
     deadline::{Late, in_time},
     health::{Health, Sent},
@@ -61,8 +61,9 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(budget: Budget, parts: Parts) -> Self {
-        let Parts { jobs, timeout, wait_for_quota, mixes_models, journal, notify, .. } = parts;
+    pub fn new(budget: Budget, parts: RunnerConfig) -> Self {
+        let RunnerConfig { jobs, timeout, wait_for_quota, mixes_models, journal, notify, .. } =
+            parts;
         Self {
             budget,
             throttle: Throttle::new(jobs),

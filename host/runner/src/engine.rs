@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What a runner is made of.
-pub struct Parts {
+pub struct RunnerConfig {
     /// `None` for a runner that only scores stored rollouts again.
     pub target: Option<Arc<dyn Model>>,
     pub judge: Option<Arc<dyn Model>>,
@@ -35,7 +35,7 @@ pub struct Parts {
 
 /// One rollout to get. The same repeat of a task has the same sampling seed under every skill.
 #[derive(Clone, Debug)]
-pub struct Job {
+pub struct RolloutJob {
     pub skill: Skill,
     pub task: Arc<Task>,
     pub repeat: u32,
@@ -43,7 +43,7 @@ pub struct Job {
 
 /// A reply of the editor or the judge.
 #[derive(Debug)]
-pub struct Chatted {
+pub struct ChatReply {
     /// The chat's key in the journal.
     pub key: Digest,
     pub reply: Reply,
@@ -65,7 +65,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(parts: Parts) -> Result<Self, StorageError> {
+    pub fn new(parts: RunnerConfig) -> Result<Self, StorageError> {
         let budget = Budget::new(parts.caps, parts.journal.spend()?);
         Ok(Self {
             target: parts.target.clone(),
@@ -106,7 +106,7 @@ impl Runner {
     }
 
     /// Starts the jobs in order, and returns their outcomes in order.
-    pub async fn run_all(&self, jobs: Vec<Job>) -> Result<Vec<Outcome>, Stop> {
+    pub async fn run_all(&self, jobs: Vec<RolloutJob>) -> Result<Vec<Outcome>, Stop> {
         self.each(jobs.into_iter().map(|job| self.run(job))).await.into_iter().collect()
     }
 
@@ -123,9 +123,9 @@ impl Runner {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    pub(crate) async fn run(&self, job: Job) -> Result<Outcome, Stop> {
+    pub(crate) async fn run(&self, job: RolloutJob) -> Result<Outcome, Stop> {
         let target = self.target.as_deref().expect("a runner with no target only rescores");
-        let Job { skill, task, repeat } = &job;
+        let RolloutJob { skill, task, repeat } = &job;
         let draw = Digest::of_json(&(self.seed, &task.prompt, task.workspace.digest(), repeat));
         // A rollout that stopped early cannot serve a task that needs the whole answer.
         let key =
@@ -246,11 +246,11 @@ impl Runner {
         role: Role,
         model: &dyn Model,
         request: Request,
-    ) -> Result<Result<Chatted, String>, Stop> {
+    ) -> Result<Result<ChatReply, String>, Stop> {
         let key = Digest::of_json(&(model.identity(), role, &request));
         let _claim = self.calls.claim(key).await;
         if let Some(chat) = self.journal.chat(key)? {
-            return Ok(Ok(Chatted { key, reply: chat.reply, is_new: false }));
+            return Ok(Ok(ChatReply { key, reply: chat.reply, is_new: false }));
         }
         let asked = &request;
         let call = |progress: Arc<Progress>| async move { model.chat(asked, &progress).await };
@@ -262,6 +262,6 @@ impl Runner {
         let chat = Chat { role, request, reply };
         self.journal.record_chat(key, &chat).map_err(|error| self.calls.stop(error))?;
         reservation.settle(chat.reply.usage);
-        Ok(Ok(Chatted { key, reply: chat.reply, is_new: true }))
+        Ok(Ok(ChatReply { key, reply: chat.reply, is_new: true }))
     }
 }

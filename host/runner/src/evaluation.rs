@@ -15,7 +15,7 @@ use skillwhet_core::{
     stats::{Estimate, mean, mean_if_any},
 };
 
-use crate::{Job, Outcome, Runner, Stop, Tally, Triggering};
+use crate::{Outcome, RolloutJob, Runner, Stop, Tally, Triggering};
 
 /// Mean scores; `None` where nothing was scored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -113,8 +113,11 @@ impl Runner {
         repeats: u32,
         mixed_weight: Share,
     ) -> (Evaluation, Option<Stop>) {
-        let job =
-            |repeat, task: &Arc<Task>| Job { skill: skill.clone(), task: task.clone(), repeat };
+        let job = |repeat, task: &Arc<Task>| RolloutJob {
+            skill: skill.clone(),
+            task: task.clone(),
+            repeat,
+        };
         // After a stop, only the repeats that the journal may hold are worth a look.
         let held = self.journal().repeats(skill.digest()).unwrap_or(repeats);
         let stopped = AtomicBool::new(false);
@@ -184,7 +187,7 @@ impl Evaluation {
         };
         let stops = || results.iter().flatten().filter_map(|result| result.as_ref().err());
         let tally = Tally::of((0..tasks.len()).flat_map(outcomes));
-        let blocked = stops().find(|stop| !matches!(stop, Stop::Spent(_))).cloned();
+        let blocked = stops().find(|stop| !matches!(stop, Stop::CapReached(_))).cloned();
         let blocked = blocked.or_else(|| (!tally.is_enough()).then(|| tally.blocked()));
         let mut evaluation =
             Evaluation {

@@ -16,7 +16,7 @@ mod tries;
 mod triggering;
 
 pub use budget::Caps;
-pub use engine::{Chatted, Job, Parts, Runner};
+pub use engine::{ChatReply, RolloutJob, Runner, RunnerConfig};
 pub use evaluation::{Evaluation, Means, TaskResult, units};
 pub use outcome::{Outcome, Scored, Stop, Tally};
 pub use pairs::{Pair, Pairing, Sides};

@@ -41,7 +41,7 @@ impl Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
     #[error("the cap on {0} is reached")]
-    Spent(&'static str),
+    CapReached(&'static str),
     /// A login, a quota, an outage or a broken scorer; the run can go on once it is mended.
     #[error("{0}")]
     Blocked(String),

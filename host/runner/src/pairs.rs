@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Skill, Task, stats::mean, storage::Journal};
 
-use crate::{Job, Outcome, Runner, Scored, Stop, Tally};
+use crate::{Outcome, RolloutJob, Runner, Scored, Stop, Tally};
 
 /// Something for each of the two skills.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,7 +102,11 @@ impl Runner {
         let jobs = draws.iter().enumerate().flat_map(|(index, (task, repeat))| {
             let mut sides = [&skills.before, &skills.after];
             sides.rotate_left(swapped(index).into());
-            sides.map(|skill| Job { skill: skill.clone(), task: task.clone(), repeat: *repeat })
+            sides.map(|skill| RolloutJob {
+                skill: skill.clone(),
+                task: task.clone(),
+                repeat: *repeat,
+            })
         });
         let outcomes = self.run_all(jobs.collect()).await?;
         let pair = |index: usize, task: &Arc<Task>, both: &[Outcome]| {

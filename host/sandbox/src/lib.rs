@@ -17,5 +17,5 @@ pub use compile::serve_compiler;
 pub use host::Capability;
 pub use kinds::{LintRules, Scorers, TaskError, Validators};
 pub use limits::Limits;
-pub use plugin::{Kind, Plugin, Plugins, Recipe};
+pub use plugin::{Plugin, PluginKind, Plugins, Recipe};
 pub use sandbox::{Options, Sandbox};

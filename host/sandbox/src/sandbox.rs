@@ -9,7 +9,7 @@ use skillwhet_core::{plugin::PluginFault, text::one_line};
 use wasmtime::component::{InstancePre, Linker};
 
 use crate::{
-    Kind, Limits, Plugin, Plugins,
+    Limits, Plugin, PluginKind, Plugins,
     call::{Clock, Copies, Guest, State, Turns},
     compile::{self, Compiler},
     host,
@@ -94,7 +94,7 @@ impl Sandbox {
     pub(crate) async fn load_all<W>(
         &self,
         plugins: &Plugins,
-        kind: Kind,
+        kind: PluginKind,
         world: fn(InstancePre<State>) -> wasmtime::Result<W>,
     ) -> Result<Vec<Guest<W>>, PluginFault> {
         let mut guests = Vec::new();

@@ -12,7 +12,8 @@ use skillwhet_runner::{Sides, Stop};
 use crate::{
     TooFewTasks, Training, gate,
     history::{
-        Closing, EditId, Event, Gate, History, Nomination, Reason, Ruling, Standing, Terms, Verdict,
+        EditId, EditStatus, EndOfEditing, Event, FinishReason, Gate, GateAllowance, GateResult,
+        History, Nomination, Verdict,
     },
     screen::Screen,
 };
@@ -30,7 +31,7 @@ impl Training {
         };
         history.spend.results() - history.calls_at_last_candidate >= wait.max(1)
             && has_room()
-            && (0..history.edits.len()).any(|edit| history.standing(edit) == Standing::Kept)
+            && (0..history.edits.len()).any(|edit| history.status(edit) == EditStatus::Kept)
     }
 
     /// Puts the best draft forward. With a reason, it is the run's last candidate.
@@ -38,7 +39,7 @@ impl Training {
         &self,
         history: &mut History,
         screen: &Screen,
-        closing: Option<Reason>,
+        closing: Option<FinishReason>,
     ) -> Result<(), Stop> {
         let (edits, mut events) = screen.candidate(history, closing.is_some());
         let skill = history.with_edits(&edits);
@@ -47,7 +48,7 @@ impl Training {
             edits,
             skill: skill.digest(),
             terms: self.terms(history, skill.digest(), closing.is_some()),
-            closing: closing.map(|reason| Closing {
+            closing: closing.map(|reason| EndOfEditing {
                 reason,
                 caps: self.runner.caps(),
                 editor: self.proposer.identity(),
@@ -57,7 +58,7 @@ impl Training {
     }
 
     /// The terms of a gate for this candidate, if one could tell anything new.
-    fn terms(&self, history: &History, candidate: Digest, last: bool) -> Option<Terms> {
+    fn terms(&self, history: &History, candidate: Digest, last: bool) -> Option<GateAllowance> {
         let left = self.left(history);
         let budget = self.budget(history, left);
         let stake = gate::stake(gate::risk_left(history, &self.settings), last);
@@ -73,7 +74,8 @@ impl Training {
             gate.skills.after == candidate && !much_more_now
         });
         let worthwhile = candidate != incumbent && !asked_before && most >= 2 * fewest_tasks(stake);
-        (worthwhile && !self.settings.draft_only).then_some(Terms { stake, rollouts: allowed })
+        (worthwhile && !self.settings.draft_only)
+            .then_some(GateAllowance { stake, rollouts: allowed })
     }
 
     /// Gates the candidate that is waiting, if there is one.
@@ -105,7 +107,7 @@ impl Training {
     }
 }
 
-fn commit_message(history: &History, edits: &BTreeSet<EditId>, ruling: &Ruling) -> String {
+fn commit_message(history: &History, edits: &BTreeSet<EditId>, ruling: &GateResult) -> String {
     let accepted = history.accepted_edits();
     let added = edits.difference(&accepted).map(|id| &history.edits[*id]).map(|edit| {
         let evidence = edit.screening.as_ref().map(|screening| format!("\n  {screening}"));

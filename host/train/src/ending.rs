@@ -6,7 +6,7 @@ use skillwhet_core::stats::mean;
 
 use crate::{
     Training,
-    history::{Application, Closing, History, Observation, Reason, Step},
+    history::{EditResult, EndOfEditing, FinishReason, History, Observation, Step},
 };
 
 /// Steps in a row with no edit applied after which the editor is not asked again.
@@ -16,10 +16,11 @@ const TASKS_FOR_A_SCORE: usize = 30;
 
 impl Training {
     /// Why editing ended, unless the run has been given more to spend, or another editor, since.
-    pub(crate) fn closed(&self, history: &History) -> Option<Reason> {
-        let Closing { reason, caps: then, editor } = history.nomination.as_ref()?.closing?;
+    pub(crate) fn closed(&self, history: &History) -> Option<FinishReason> {
+        let EndOfEditing { reason, caps: then, editor } = history.nomination.as_ref()?.closing?;
         let now = self.runner.caps();
-        let more_time = then.time.is_some() && history.finish.is_some() && reason == Reason::Budget;
+        let more_time =
+            then.time.is_some() && history.finish.is_some() && reason == FinishReason::Budget;
         (now.calls <= then.calls
             && now.cost <= then.cost
             && !more_time
@@ -35,18 +36,18 @@ impl Training {
         allowed.saturating_sub(history.observations.len())
     }
 
-    pub(crate) fn limit_reached(&self, history: &History) -> Option<Reason> {
+    pub(crate) fn limit_reached(&self, history: &History) -> Option<FinishReason> {
         if self.settings.is_risk_spent(&self.suite, history) {
-            return Some(Reason::RiskSpent);
+            return Some(FinishReason::RiskSpent);
         }
         if self.is_never_loaded(history, FRUITLESS_STEPS) {
-            return Some(Reason::NeverLoaded);
+            return Some(FinishReason::NeverLoaded);
         }
         let reached = self
             .settings
             .target_score
             .is_some_and(|target| self.train_score(history).is_some_and(|score| score >= target));
-        reached.then_some(Reason::TargetScore)
+        reached.then_some(FinishReason::TargetScore)
     }
 
     /// Whether the editor has had its chances, and still no task that should load the skill has.
@@ -69,20 +70,20 @@ impl Training {
     }
 
     /// Why a round had nothing to do.
-    pub(crate) fn why_idle(&self, history: &History, is_short_of_calls: bool) -> Reason {
+    pub(crate) fn why_idle(&self, history: &History, is_short_of_calls: bool) -> FinishReason {
         match () {
-            _ if self.is_never_loaded(history, 0) => Reason::NeverLoaded,
-            _ if is_fruitless(history) => Reason::NoEdits,
-            _ if self.left_in_epochs(history) == 0 => Reason::Epochs,
-            _ if is_short_of_calls => Reason::Budget,
-            _ => Reason::Stuck,
+            _ if self.is_never_loaded(history, 0) => FinishReason::NeverLoaded,
+            _ if is_fruitless(history) => FinishReason::NoEdits,
+            _ if self.left_in_epochs(history) == 0 => FinishReason::Epochs,
+            _ if is_short_of_calls => FinishReason::Budget,
+            _ => FinishReason::Stuck,
         }
     }
 }
 
 pub fn is_fruitless(history: &History) -> bool {
     let fruitless =
-        |step: &&Step| step.edits.iter().all(|edit| matches!(edit.result, Application::Refused(_)));
+        |step: &&Step| step.edits.iter().all(|edit| matches!(edit.result, EditResult::Refused(_)));
     history.steps[history.steps_at_last_candidate..].iter().rev().take_while(fruitless).count()
         >= FRUITLESS_STEPS
 }

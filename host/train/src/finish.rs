@@ -8,16 +8,20 @@ use skillwhet_runner::{Pairing, Sides, Stop};
 use crate::{
     Training,
     comparison::Draws,
-    history::{Event, Finish, History, Reason},
+    history::{Event, Finish, FinishReason, History},
 };
 
 impl Training {
-    pub(crate) async fn finish(&self, history: &mut History, reason: Reason) -> Result<(), Stop> {
+    pub(crate) async fn finish(
+        &self,
+        history: &mut History,
+        reason: FinishReason,
+    ) -> Result<(), Stop> {
         let journal = self.runner.journal();
         let (best, draft) = (history.incumbent(journal)?, history.draft(journal)?);
         let bought = history.test.as_ref().map_or(0, |test| test.by_task.len());
-        let is_wanted =
-            !self.settings.draft_only && (reason != Reason::Budget || !history.steps.is_empty());
+        let is_wanted = !self.settings.draft_only
+            && (reason != FinishReason::Budget || !history.steps.is_empty());
         let left = if is_wanted { self.left(history) } else { 0 };
         // The seed skill's rollouts serve both tests.
         let tests_draft = draft != best && history.last_accepted().is_none();
@@ -57,21 +61,21 @@ impl Training {
         let skills = Sides { before: history.seed.clone(), after };
         match self.runner.pair(&skills, draws.get(0..draws.units().min(tasks))).await {
             Ok(pairs) => Ok((!pairs.is_empty()).then_some(Pairing(pairs))),
-            Err(Stop::Spent(_)) => Ok(None),
+            Err(Stop::CapReached(_)) => Ok(None),
             Err(stop) => Err(stop),
         }
     }
 
     /// Whether a run that had nothing to do had solved train is known only once its draft is final.
-    fn refined(&self, reason: Reason, history: &History) -> Reason {
+    fn refined(&self, reason: FinishReason, history: &History) -> FinishReason {
         let last = history.gates.last().map(|gate| &gate.ruling);
         let val_differs = last.is_some_and(|it| it.unfamiliar_failures * 4 >= it.val.tasks.max(1));
         match reason {
-            Reason::Stuck | Reason::NoEdits if self.solves_train(history) => {
+            FinishReason::Stuck | FinishReason::NoEdits if self.solves_train(history) => {
                 if val_differs {
-                    Reason::ValDiffers
+                    FinishReason::ValDiffers
                 } else {
-                    Reason::NothingLeft
+                    FinishReason::NothingLeft
                 }
             }
             reason => reason,

@@ -1,8 +1,8 @@
 //! The training loop: evidence from train tasks, edits from the editor, a screen, and a gate.
 //! `docs/method.md` explains the method; [`Training::run`] is the place to start reading.
 
+mod allocation;
 pub mod analysis;
-mod budget;
 mod checkpoint;
 mod comparison;
 mod draft;
@@ -17,7 +17,7 @@ mod screen;
 mod settings;
 mod training;
 
-pub use budget::Budget;
+pub use allocation::Allocation;
 pub use comparison::{Comparison, Scale};
 pub use editor::{Briefing, ModelProposer, Proposals, Proposer, reply::parse as parse_reply};
 pub use gate::TooFewTasks;

@@ -1,10 +1,10 @@
 //! One round on train: what to roll out, and whether to ask the editor.
 
 use skillwhet_core::{Check, Score};
-use skillwhet_runner::{Caps, Job, Outcome, Stop, Tally};
+use skillwhet_runner::{Caps, Outcome, RolloutJob, Stop, Tally};
 
 use crate::{
-    Budget, Training,
+    Allocation, Training,
     editor::Failures,
     ending::is_fruitless,
     history::{Event, History, Observation},
@@ -45,7 +45,7 @@ impl Training {
         // Until a call has been priced or timed, a cap on cost or time says nothing of the budget.
         let Caps { cost, time, .. } = runner.caps();
         let is_blind = history.spend.calls() == 0 && (cost.is_some() || time.is_some());
-        let most = if is_blind { Budget::NARROWEST_ROUND } else { width };
+        let most = if is_blind { Allocation::NARROWEST_ROUND } else { width };
         let most = most.min(self.left_in_epochs(history).div_ceil(2)).min(left);
         let mut trials = screen.plan(history, most, runner.seed(), |task| is_wanted * wanted(task));
 
@@ -63,7 +63,7 @@ impl Training {
         trials: Vec<Trial>,
     ) -> Result<Vec<Event>, Stop> {
         let task = |trial: &Trial| &self.suite.train[trial.task.index()];
-        let job = |trial: &Trial| Job {
+        let job = |trial: &Trial| RolloutJob {
             skill: history.with_edits(&trial.edits),
             task: (**task(trial)).clone(),
             repeat: trial.repeat,

@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Metric, edit::Op, plugin::EditLimits};
+use skillwhet_core::{Metric, Receipt, edit::Op, plugin::EditLimits};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -34,9 +34,9 @@ impl Default for EditorSettings {
             prompt: None,
             ops: Op::NAMES.map(String::from).into(),
             receipts: 8,
-            receipt_bytes: 6000,
+            receipt_bytes: Receipt::DEFAULT_BYTES,
             rejected: 20,
-            limits: EditLimits { max_edits: 4, max_step_growth: 200, max_growth: 1500 },
+            limits: EditLimits::default(),
         }
     }
 }

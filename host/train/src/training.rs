@@ -6,7 +6,7 @@ use futures::future::{OptionFuture, join};
 use skillwhet_core::{
     Suite,
     plugin::{Linter, Validator},
-    storage::Checkpoints,
+    storage::{Checkpoints, DecisionLog},
     text::one_line,
 };
 use skillwhet_runner::{Runner, Stop};
@@ -14,7 +14,7 @@ use skillwhet_runner::{Runner, Stop};
 use crate::{
     Proposer, Scale, Settings,
     editor::Editor,
-    history::{Entry, Event, History, Reason},
+    history::{Event, FinishReason, History, RoundRecord},
     round::Round,
     screen::Screen,
 };
@@ -31,6 +31,7 @@ pub struct Training {
     pub suite: Suite,
     pub settings: Settings,
     pub runner: Runner,
+    pub log: Arc<dyn DecisionLog<RoundRecord>>,
     pub proposer: Arc<dyn Proposer>,
     pub linter: Arc<dyn Linter>,
     pub validator: Arc<dyn Validator>,
@@ -70,7 +71,7 @@ impl Training {
         history: &mut History,
         screen: &mut Screen,
         editor: &Editor<'_>,
-    ) -> Result<Option<Reason>, Stop> {
+    ) -> Result<Option<FinishReason>, Stop> {
         if let Some(reason) = self.limit_reached(history) {
             return Ok(Some(reason));
         }
@@ -86,7 +87,9 @@ impl Training {
             (Ok(observed), Ok(step)) => {
                 observed.into_iter().chain(step.map(Event::Proposed)).collect()
             }
-            (Err(Stop::Spent(_)), _) | (_, Err(Stop::Spent(_))) => return Ok(Some(Reason::Budget)),
+            (Err(Stop::CapReached(_)), _) | (_, Err(Stop::CapReached(_))) => {
+                return Ok(Some(FinishReason::Budget));
+            }
             (Err(stop), _) | (_, Err(stop)) => return Err(stop),
         };
         self.record(history, events, |history| {
@@ -123,10 +126,8 @@ impl Training {
             events.push(event);
         }
         history.rounds += 1;
-        let entry = Entry { spend: history.spend, events };
-        self.runner
-            .journal()
-            .record_decision(&serde_json::to_string(&entry).expect("events have string keys"))?;
+        let entry = RoundRecord { spend: history.spend, events };
+        self.log.record_decision(&entry)?;
         self.watcher.recorded(history, &entry.events);
         Ok(())
     }

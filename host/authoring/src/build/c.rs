@@ -3,12 +3,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use skillwhet_core::{File, Tree};
 use skillwhet_files::Folder;
+use skillwhet_toolchain::sdk::FOLDER as SDK;
 use tokio::process::Command;
 use wit_bindgen_c::{Enabled, Opts};
 use wit_bindgen_core::{Files, wit_parser::Resolve};
 
 use super::Tools;
-use crate::{World, language::SDK};
+use crate::World;
 
 const INSTALL: &str = "`apt-get install clang lld wasi-libc libclang-rt-dev-wasm32`, or put the \
                        bin folder of wasi-sdk first on PATH";

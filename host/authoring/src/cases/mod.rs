@@ -1,4 +1,4 @@
-//! Trying a plugin on cases, which are [`written`] in a file or [`Stored`] in a run.
+//! Trying a plugin on cases, which are [`written`] in a file or taken from a [`StoredRun`].
 
 mod expect;
 mod report;
@@ -16,11 +16,10 @@ use serde::Deserialize;
 use skillwhet_core::{
     Receipt, Rollout, Skill, Task,
     edit::{Edit, Refusal},
-    plugin::{CommandRun, Grants, Linter, Proposal, Scorer, TrainText, Validator},
+    plugin::{CommandRun, EditLimits, Grants, Linter, Proposal, Scorer, TrainText, Validator},
 };
 use skillwhet_sandbox::Sandbox;
-use skillwhet_train::EditorSettings;
-pub use stored::Stored;
+pub use stored::StoredRun;
 pub use written::written;
 
 use crate::{Subject, subject::Loaded};
@@ -121,6 +120,6 @@ fn proposal(
         file: splice.file,
         receipts,
         train,
-        limits: EditorSettings::default().limits,
+        limits: EditLimits::default(),
     })))
 }

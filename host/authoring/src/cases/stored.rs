@@ -10,45 +10,38 @@ use serde_json::{Map, Value};
 use skillwhet_core::{
     Digest, Ending, Receipt, Rollout, Scoring, Skill, Split, Suite, Task,
     plugin::TrainText,
-    storage::{Attempt, Journal},
+    storage::{Attempt, Journal, StoredStep},
 };
-use skillwhet_sandbox::Kind;
-use skillwhet_train::{
-    EditorSettings,
-    history::{History, Step},
-    parse_reply,
-};
+use skillwhet_sandbox::PluginKind;
 
 use super::{Case, Input, proposal};
 use crate::Subject;
 
 type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + 'a>;
 
-pub struct Stored<'a> {
+pub struct StoredRun<'a> {
     pub journal: &'a dyn Journal,
     pub attempts: Vec<(Digest, Attempt)>,
     pub suite: Suite,
     pub seed: Skill,
     /// For a run that trained.
-    pub history: Option<History>,
+    pub steps: Option<Vec<StoredStep>>,
     /// Whether to take val and test rollouts too.
     pub held_out: bool,
     /// Replaces each task's own.
     pub scoring: Option<Map<String, Value>>,
 }
 
-impl Stored<'_> {
+impl StoredRun<'_> {
     pub fn cases<'a>(&'a self, subject: &'a Subject) -> Result<Cases<'a>> {
         Ok(match subject.kind() {
-            Kind::Scorer => self.rollouts(subject),
-            Kind::LintRule => self.skills(),
-            Kind::Validator => {
-                let history = self
-                    .history
-                    .as_ref()
-                    .context("this run holds no edit; name a run of `train`")?;
+            PluginKind::Scorer => self.rollouts(subject),
+            PluginKind::LintRule => self.skills(),
+            PluginKind::Validator => {
+                let steps =
+                    self.steps.as_ref().context("this run holds no edit; name a run of `train`")?;
                 let train = Arc::new(TrainText::new(&self.suite.train));
-                let steps = history.steps.iter().map(|step| self.edits(history, step, &train));
+                let steps = steps.iter().map(|step| self.edits(step, &train));
                 Box::new(steps.collect::<Result<Vec<_>>>()?.into_iter().flatten().map(Ok))
             }
         })
@@ -84,35 +77,24 @@ impl Stored<'_> {
 
     fn skills(&self) -> Cases<'_> {
         let mut seen = BTreeSet::from([self.seed.digest()]);
-        let drafts = self
-            .history
-            .iter()
-            .flat_map(|history| history.steps.iter().map(move |step| (history, step)));
-        let drafts = drafts.filter(move |(_, step)| seen.insert(step.drafts.after)).map(
-            |(history, step)| {
-                let skill = history.skill(self.journal, step.drafts.after)?;
-                Ok(case(format!("the draft of step {}", step.number), Input::Skill(skill)))
-            },
-        );
+        let steps = self.steps.iter().flatten();
+        let drafts = steps.filter(move |step| seen.insert(step.draft_after)).map(|step| {
+            let skill = self.journal.skill(&self.seed, step.draft_after)?;
+            Ok(case(format!("the draft of step {}", step.number), Input::Skill(skill)))
+        });
         let seed = case("the seed skill".into(), Input::Skill(self.seed.clone()));
         Box::new([Ok(seed)].into_iter().chain(drafts))
     }
 
     /// Each edit of the editor's reply that fits the draft which the editor was shown.
-    fn edits(&self, history: &History, step: &Step, train: &Arc<TrainText>) -> Result<Vec<Case>> {
-        let chat = step.chats.last().map(|key| self.journal.chat(*key)).transpose()?.flatten();
-        let text = chat.map(|chat| chat.reply.text).unwrap_or_default();
-        let edits = parse_reply(&text).map(|reply| reply.edits).unwrap_or_default();
-
-        let receipt = |index: &usize| {
-            let seen = &history.observations[*index];
-            let task = self.suite.train.iter().find(|task| task.id == seen.task);
-            let (task, bytes) = (task.context(DAMAGED)?, EditorSettings::default().receipt_bytes);
-            Ok(Receipt::new(task, &self.rollout(seen.rollout)?, &seen.score, bytes))
+    fn edits(&self, step: &StoredStep, train: &Arc<TrainText>) -> Result<Vec<Case>> {
+        let receipt = |(task, rollout, score): &(String, Digest, _)| {
+            let task = self.suite.train.iter().find(|it| it.id == *task).context(DAMAGED)?;
+            Ok(Receipt::new(task, &self.rollout(*rollout)?, score, Receipt::DEFAULT_BYTES))
         };
-        let receipts: Arc<[_]> = step.receipts.iter().map(receipt).collect::<Result<_>>()?;
-        let draft = history.skill(self.journal, step.drafts.before)?;
-        let cases = edits.into_iter().flatten().filter_map(|edit| {
+        let receipts: Arc<[_]> = step.shown.iter().map(receipt).collect::<Result<_>>()?;
+        let draft = self.journal.skill(&self.seed, step.draft_before)?;
+        let cases = step.edits.iter().cloned().filter_map(|edit| {
             let name = format!("step {}, {edit}", step.number);
             let input = proposal(edit, &self.seed, &draft, receipts.clone(), train.clone());
             Some(case(name, input.ok()?))

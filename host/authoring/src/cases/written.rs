@@ -10,7 +10,7 @@ use skillwhet_core::{
     plugin::TrainText,
 };
 use skillwhet_files::{Folder, MIB, SKILL_LIMITS, decode, path};
-use skillwhet_sandbox::Kind;
+use skillwhet_sandbox::PluginKind;
 
 use super::{Canned, CannedRun, Case, Input, proposal};
 use crate::{Subject, subject::read};
@@ -103,12 +103,12 @@ impl Reader<'_> {
         let name = take(&mut object, "name")?.unwrap_or_else(|| format!("line {line}"));
         let expect = take(&mut object, "expect")?.unwrap_or_default();
         let input = match self.subject.kind() {
-            Kind::Scorer => self.rollout(serde_json::from_value(object.into())?)?,
-            Kind::LintRule => {
+            PluginKind::Scorer => self.rollout(serde_json::from_value(object.into())?)?,
+            PluginKind::LintRule => {
                 let LintCase { skill, folder_name, files } = serde_json::from_value(object.into())?;
                 Input::Skill(package(folder_name.as_deref().unwrap_or("skill"), skill, files)?)
             }
-            Kind::Validator => self.proposal(serde_json::from_value(object.into())?)?,
+            PluginKind::Validator => self.proposal(serde_json::from_value(object.into())?)?,
         };
         Ok(Case { name, input, expect })
     }

@@ -7,7 +7,7 @@ use skillwhet_core::{Metric, Split, model::Spend, text::count};
 use skillwhet_runner::{Stop, units};
 use skillwhet_train::{
     Scale,
-    analysis::{Ablator, Bar, Grain, default_risk},
+    analysis::{Ablator, CutCriteria, Granularity, default_risk},
 };
 
 use super::eval::Selection;
@@ -27,7 +27,7 @@ pub struct Args {
     inputs: InputFlags,
     /// What to take out: `line` or `section`
     #[arg(long, value_name = "PART", value_parser = grain, default_value = "line")]
-    by: Grain,
+    by: Granularity,
     /// How many sets of five rollouts to make of each task; more narrow the intervals
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
     passes: u32,
@@ -49,14 +49,14 @@ pub struct Args {
     measure: MeasureFlags,
 }
 
-fn grain(text: &str) -> Result<Grain, &'static str> {
+fn grain(text: &str) -> Result<Granularity, &'static str> {
     serde_json::from_value(text.to_lowercase().trim_end_matches('s').into())
         .map_err(|_| "write line or section")
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AblateJob {
-    by: Grain,
+    by: Granularity,
     selection: Selection,
     passes: u32,
     metric: Metric,
@@ -90,8 +90,8 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
     );
     let tasks = job.selection.tasks(&session.suite)?;
     let passes = job.passes as usize;
-    let bar = job.shorten.map(|margin| Bar { margin, risk: job.risk, passes });
-    let needed = bar.map_or(0, Bar::fewest_tasks);
+    let bar = job.shorten.map(|margin| CutCriteria { margin, risk: job.risk, passes });
+    let needed = bar.map_or(0, CutCriteria::fewest_tasks);
     ensure!(
         units(&tasks).len() >= needed,
         "--shorten needs at least {needed} tasks for its verdict; add some, raise --risk, or drop --shorten"
@@ -137,7 +137,7 @@ pub async fn carry_out(mut session: Session, job: AblateJob, terminal: &Terminal
         Ok::<_, Stop>(ablation)
     };
     let ablation = terminal.follow(&runner, (to_measure + to_prove) as u64, ablate).await;
-    if let Err(stop @ Stop::Spent(_)) = &ablation {
+    if let Err(stop @ Stop::CapReached(_)) = &ablation {
         let summary = Unfinished::new(stop, &run, &session.plan)?;
         terminal.result(&summary, &summary);
         return Ok(Exit::Done);

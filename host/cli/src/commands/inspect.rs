@@ -6,7 +6,7 @@ use skillwhet_core::{
     storage::Journal,
     text::{count, one_line},
 };
-use skillwhet_train::history::{Application, Gate};
+use skillwhet_train::history::{EditResult, Gate};
 
 use crate::{
     exit::Exit,
@@ -75,7 +75,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         }
     };
     let is_judged_by = |gate: &&Gate| {
-        step.edits.iter().any(|edit| matches!(&edit.result, Application::Applied(patch) if gate.edits.contains(&patch.id)))
+        step.edits.iter().any(|edit| matches!(&edit.result, EditResult::Applied(patch) if gate.edits.contains(&patch.id)))
     };
     let mut chats = Vec::new();
     for key in step.chats.iter().filter(|_| args.request) {

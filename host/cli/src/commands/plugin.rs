@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use skillwhet_authoring::{
     Language, Project, Subject, World,
-    cases::{self, Stored},
+    cases::{self, StoredRun},
 };
 use skillwhet_store::RunFolder;
 use skillwhet_train::history::History;
@@ -115,13 +115,13 @@ async fn test(args: TestArgs, terminal: &Terminal) -> Result<Exit> {
     let report = if let Some(path) = &args.run {
         let run = RunFolder::open(path)?;
         let (plan, journal): (Plan, _) = (run.settings()?, &**run.journal());
-        let stored = Stored {
+        let stored = StoredRun {
             journal,
             attempts: journal.attempts()?,
             suite: plan.read_suite(&run)?,
             seed: run.seed()?,
-            history: match plan.job {
-                Job::Train(_) => Some(History::read(journal, run.seed()?)?),
+            steps: match plan.job {
+                Job::Train(_) => Some(History::read(journal, run.seed()?)?.stored_steps(journal)?),
                 _ => None,
             },
             held_out: args.held_out,

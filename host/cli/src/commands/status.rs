@@ -53,7 +53,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
 }
 
 /// Shows the result of a run that has just one, or says that it has none yet.
-fn show<R: DeserializeOwned, S: Serialize + Display>(
+fn show<R: Serialize + DeserializeOwned, S: Serialize + Display>(
     run: &RunFolder,
     noun: &str,
     terminal: &Terminal,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use skillwhet_core::{Split, stats::Estimate, text::count};
 use skillwhet_runner::Sides;
-use skillwhet_train::analysis::{Ablation, Effect, Shortening};
+use skillwhet_train::analysis::{Ablation, PartEffect, Shortening};
 
 use super::{
     Body, Change, Source, Tile, Tone,
@@ -63,7 +63,7 @@ fn verdict(effect: Estimate) -> (Tone, &'static str) {
     }
 }
 
-fn passages(source: &Source, parts: &[Effect]) -> Result<Vec<Passage>> {
+fn passages(source: &Source, parts: &[PartEffect]) -> Result<Vec<Passage>> {
     let text = source.seed.text();
     let passage = |bytes: Range<usize>, worth| {
         ensure!(text.get(bytes.clone()).is_some(), "the run's result does not fit its skill");
@@ -72,7 +72,7 @@ fn passages(source: &Source, parts: &[Effect]) -> Result<Vec<Passage>> {
     let low = parts.iter().map(|part| part.effect.low).fold(0.0, f64::min);
     let high = parts.iter().map(|part| part.effect.high).fold(0.0, f64::max);
     let (mut passages, mut done) = (Vec::new(), 0);
-    for &Effect { ref part, effect } in parts {
+    for &PartEffect { ref part, effect } in parts {
         let ((tone, verdict), interval) = (verdict(effect), Interval::of_gain(effect, (low, high)));
         passages.push(passage(done..part.bytes.start, None)?);
         passages

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use skillwhet_core::stats::mean;
 use skillwhet_train::{
     Scale,
-    history::{Comparison, Entry, Event, Finish, Gate},
+    history::{Comparison, Event, Finish, Gate, RoundRecord},
 };
 
 use super::percent;
@@ -45,7 +45,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn add(&mut self, Entry { spend, events }: &Entry, scale: Scale) {
+    pub fn add(&mut self, RoundRecord { spend, events }: &RoundRecord, scale: Scale) {
         let at = spend.calls();
         self.calls = self.calls.max(at);
         for event in events {

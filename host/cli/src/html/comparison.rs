@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use anyhow::Result;
 use skillwhet_core::{Split, text::count};
 use skillwhet_runner::Sides;
-use skillwhet_train::analysis::{Contrast, Order, TaskChange};
+use skillwhet_train::analysis::{Contrast, ContrastVerdict, TaskChange};
 
 use super::{
     Body, Change, Source, Tile, Tone,
@@ -30,12 +30,14 @@ pub fn body(source: &Source, job: &CompareJob) -> Result<Body> {
         _ => format!("“{}”", source.privacy.line(&job.against)),
     };
     let (tone, title) = match verdict {
-        Order::Better => (Tone::Good, format!("This skill is better than {against}")),
-        Order::Worse => (Tone::Bad, format!("This skill is worse than {against}")),
-        Order::Inconclusive if contrast.decline.is_some() => {
+        ContrastVerdict::Better => (Tone::Good, format!("This skill is better than {against}")),
+        ContrastVerdict::Worse => (Tone::Bad, format!("This skill is worse than {against}")),
+        ContrastVerdict::Inconclusive if contrast.decline.is_some() => {
             (Tone::Bad, format!("On these tasks, this skill scored less than {against}"))
         }
-        Order::Inconclusive => (Tone::Plain, format!("No proven difference from {against}")),
+        ContrastVerdict::Inconclusive => {
+            (Tone::Plain, format!("No proven difference from {against}"))
+        }
     };
     let caption = format!(
         "Mean score with {against}, then with this skill, on the same {} (p {} {:.3}).",

@@ -5,7 +5,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use jiff::civil::DateTime;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use skillwhet_core::{Skill, Split, Suite, Task, model::Role, text::one_line};
 use skillwhet_store::RunFolder;
 use skillwhet_train::Settings;
@@ -57,7 +57,7 @@ impl Source {
     }
 
     /// The result of a run that is no training run.
-    pub(super) fn result<T: DeserializeOwned>(&self) -> Result<T> {
+    pub(super) fn result<T: Serialize + DeserializeOwned>(&self) -> Result<T> {
         last_result(&self.run)?
             .context("this run has no result yet; wait for it, or go on with `skillwhet resume`")
     }

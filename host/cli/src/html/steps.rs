@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use skillwhet_core::text::count;
-use skillwhet_train::history::{Application, Gate, History, ProposedEdit, Standing, Step, Verdict};
+use skillwhet_train::history::{
+    EditResult, EditStatus, Gate, History, ProposedEdit, Step, Verdict,
+};
 
 use super::{Source, Tone, diff::Diff};
 use crate::output::steps::EditRow;
@@ -44,13 +46,13 @@ fn of_step(source: &Source, history: &History, step: &Step) -> Result<Moment> {
     let privacy = &source.privacy;
     let outcome = |proposed: &ProposedEdit| {
         let tone = match &proposed.result {
-            Application::Applied(patch) => match history.standing(patch.id) {
-                Standing::Accepted => Tone::Good,
-                Standing::Dropped | Standing::Rejected => Tone::Bad,
-                Standing::Kept | Standing::OnTrial => Tone::Plain,
+            EditResult::Applied(patch) => match history.status(patch.id) {
+                EditStatus::Accepted => Tone::Good,
+                EditStatus::Dropped | EditStatus::Rejected => Tone::Bad,
+                EditStatus::Kept | EditStatus::OnTrial => Tone::Plain,
             },
-            Application::Refused(_) => Tone::Bad,
-            Application::Disputes(_) => Tone::Plain,
+            EditResult::Refused(_) => Tone::Bad,
+            EditResult::Disputes(_) => Tone::Plain,
         };
         let EditRow { edit, outcome, evidence } = EditRow::new(history, proposed);
         let (what, evidence) = (privacy.line(&edit), privacy.line(&evidence));

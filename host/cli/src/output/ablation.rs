@@ -11,7 +11,7 @@ use skillwhet_core::{
 };
 use skillwhet_store::RunFolder;
 use skillwhet_train::{
-    analysis::{Ablation, Effect},
+    analysis::{Ablation, PartEffect},
     history::name_tasks,
 };
 
@@ -48,7 +48,7 @@ impl fmt::Display for AblationSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Ablation { tasks, rollouts, parts, shorter, .. } = &self.ablation;
         writeln!(f, "line  effect  95% interval           text")?;
-        for Effect { part, effect: Estimate { mean, low, high } } in parts {
+        for PartEffect { part, effect: Estimate { mean, low, high } } in parts {
             let word = if *low > 0.0 {
                 "helps"
             } else if *high < 0.0 {

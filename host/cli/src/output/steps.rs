@@ -11,7 +11,9 @@ use skillwhet_core::text::{count, one_line};
 use skillwhet_store::HeldRun;
 use skillwhet_train::{
     Watcher,
-    history::{Application, EditId, Event, Fate, Gate, History, Nomination, ProposedEdit, Step},
+    history::{
+        EditId, EditResult, Event, Gate, History, Nomination, ProposedEdit, ScreenVerdict, Step,
+    },
 };
 
 use super::Terminal;
@@ -27,14 +29,14 @@ pub struct EditRow {
 impl EditRow {
     pub fn new(history: &History, edit: &ProposedEdit) -> Self {
         let (outcome, evidence) = match &edit.result {
-            Application::Refused(why) => ("refused".into(), one_line(why, 300)),
-            Application::Disputes(_) => {
+            EditResult::Refused(why) => ("refused".into(), one_line(why, 300)),
+            EditResult::Disputes(_) => {
                 ("noted".into(), "the edit that it takes back was put under suspicion".into())
             }
-            Application::Applied(patch) => {
+            EditResult::Applied(patch) => {
                 let screening = history.edits[patch.id].screening.as_ref();
                 (
-                    history.standing(patch.id).to_string(),
+                    history.status(patch.id).to_string(),
                     screening.map(ToString::to_string).unwrap_or_default(),
                 )
             }
@@ -135,7 +137,8 @@ impl Watcher for Reporter {
             match event {
                 Event::Proposed(step) => self.step(step),
                 Event::Screened { edit, screening } => {
-                    let outcome = if screening.fate == Fate::Kept { "kept" } else { "dropped" };
+                    let outcome =
+                        if screening.fate == ScreenVerdict::Kept { "kept" } else { "dropped" };
                     let summary = &history.edits[*edit].summary;
                     if self.told.lock().unwrap().insert(*edit, outcome) != Some(outcome) {
                         self.terminal.note(&format!("  {outcome}: {summary}\n    {screening}"));
@@ -177,7 +180,7 @@ impl Reporter {
             None => format!("step {}: {edits} from {receipts}", step.number),
         });
         for edit in &step.edits {
-            if let Application::Refused(why) = &edit.result {
+            if let EditResult::Refused(why) = &edit.result {
                 self.terminal.note(&format!(
                     "  refused: {}\n    {}",
                     edit.summary,

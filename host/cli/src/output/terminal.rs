@@ -131,7 +131,9 @@ impl Terminal {
     pub fn close(&self, result: anyhow::Result<Exit>) -> Exit {
         self.0.bar.lock().unwrap().finish_and_clear();
         let is_capped = self.0.is_capped.load(Relaxed)
-            || result.as_ref().is_err_and(|it| matches!(it.downcast_ref(), Some(Stop::Spent(_))));
+            || result
+                .as_ref()
+                .is_err_and(|it| matches!(it.downcast_ref(), Some(Stop::CapReached(_))));
         let is_broken = result.as_ref().is_err_and(|it| self.is_scorers_fault(&it.to_string()));
         let exit = result.unwrap_or_else(|error| {
             self.note(&format!("error: {error:#}"));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use skillwhet_core::{storage::Journal, text::count};
 use skillwhet_store::RunFolder;
 use skillwhet_train::history::{
-    Comparison, Gate, History, Observation, Reason, Verdict, name_tasks,
+    Comparison, FinishReason, Gate, History, Observation, Verdict, name_tasks,
 };
 
 use super::{
@@ -35,7 +35,7 @@ pub struct TrainingSummary {
     run: PathBuf,
     pub state: State,
     /// Why editing ended.
-    reason: Option<Reason>,
+    reason: Option<FinishReason>,
     simulated: bool,
     skill: PathBuf,
     repository: PathBuf,
@@ -76,7 +76,7 @@ impl TrainingSummary {
         let reason = history.finish.as_ref().map(|finish| finish.reason);
         let is_draft = history.accepted_edits().is_empty();
         let could_gain = is_draft
-            && reason == Some(Reason::Budget)
+            && reason == Some(FinishReason::Budget)
             && all_passed.is_none()
             && plan
                 .read_suite(run)

@@ -12,7 +12,7 @@ use skillwhet_core::{
     text::count,
 };
 use skillwhet_files::{FileError, Problem};
-use skillwhet_runner::{Caps, Parts, Runner};
+use skillwhet_runner::{Caps, Runner, RunnerConfig};
 use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
 
@@ -77,7 +77,7 @@ impl Session {
             caps.time = caps.time.into_iter().chain([left.unwrap_or_default()]).min();
         }
         let notices = terminal.clone();
-        let runner = Runner::new(Parts {
+        let runner = Runner::new(RunnerConfig {
             target: model(Role::Target),
             judge: model(Role::Judge),
             commands: commands.map(|commands| Arc::new(commands) as _),

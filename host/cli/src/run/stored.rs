@@ -7,7 +7,10 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use serde::{Serialize, de::DeserializeOwned};
-use skillwhet_core::{Digest, Skill, Suite, storage::Journal};
+use skillwhet_core::{
+    Digest, Skill, Suite,
+    storage::{DecisionLog, Journal},
+};
 use skillwhet_runner::Stop;
 use skillwhet_store::RunFolder;
 use skillwhet_train::history::History;
@@ -51,13 +54,13 @@ pub fn training_run(path: &Path) -> Result<(RunFolder, Plan, History)> {
 }
 
 /// Journals the result of a run that is no training run.
-pub fn record_result(run: &RunFolder, result: &impl Serialize) -> Result<()> {
-    Ok(run.journal().record_decision(&serde_json::to_string(result)?).map_err(Stop::from)?)
+pub fn record_result<T: Serialize + DeserializeOwned>(run: &RunFolder, result: &T) -> Result<()> {
+    Ok(run.journal().record_decision(result).map_err(Stop::from)?)
 }
 
 /// The latest result of a run that is no training run, if it has come to one.
-pub fn last_result<T: DeserializeOwned>(run: &RunFolder) -> Result<Option<T>> {
-    let result = run.journal().decisions()?.pop().map(|json| serde_json::from_str(&json));
+pub fn last_result<T: Serialize + DeserializeOwned>(run: &RunFolder) -> Result<Option<T>> {
+    let result = run.journal().decisions()?.next_back();
     result.transpose().with_context(|| {
         format!(
             "{}: the run's result is damaged; `resume` works it out again",

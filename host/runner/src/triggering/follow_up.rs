@@ -9,13 +9,13 @@ use skillwhet_core::{
     model::{CallError, Model, Reply, Request, ends_at_trigger},
 };
 
-use crate::{Job, Outcome, Runner, Stop};
+use crate::{Outcome, RolloutJob, Runner, Stop};
 
 impl Runner {
     /// Scores a job's rollout, once it has the answer that the task's checks need.
     pub(crate) async fn conclude(
         &self,
-        job: &Job,
+        job: &RolloutJob,
         key: Digest,
         rollout: Rollout,
     ) -> Result<Outcome, Stop> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skillwhet_core::model::{CallError, Usage};
-use skillwhet_runner::{Job, Stop, Tally};
+use skillwhet_runner::{RolloutJob, Stop, Tally};
 
 use crate::support::{Bench, ENDLESS, Grader, job, jobs, task};
 
@@ -13,7 +13,7 @@ fn hanging(calls: std::ops::Range<usize>) -> Bench {
     bench
 }
 
-fn endless(number: usize, is_heard: bool) -> Job {
+fn endless(number: usize, is_heard: bool) -> RolloutJob {
     let mut task = task(number);
     task.fields.insert(ENDLESS.into(), is_heard.into());
     job(task)
@@ -68,7 +68,7 @@ async fn calls_that_time_out_count_towards_the_caps_across_resumes() {
     }
     assert_eq!(bench.calls(), 3);
     let stop = bench.runner(|parts| parts.caps.calls = 5).run_all(jobs(9)).await;
-    assert_eq!((stop, bench.calls()), (Err(Stop::Spent("calls")), 5));
+    assert_eq!((stop, bench.calls()), (Err(Stop::CapReached("calls")), 5));
 }
 
 #[tokio::test(start_paused = true)]
@@ -78,7 +78,7 @@ async fn a_failure_that_is_paid_for_counts_and_is_bought_three_times_at_most() {
     bench.model.signs.lock().unwrap().usage = Usage { cost: Some(1.0), ..Usage::default() };
     assert_eq!(Tally::of(&bench.runner(|_| {}).run_all(jobs(1)).await.unwrap()).missing, 1);
     let resumed = bench.runner(|parts| parts.caps.cost = Some(5.0));
-    assert_eq!(resumed.run_all(jobs(9)).await, Err(Stop::Spent("cost")));
+    assert_eq!(resumed.run_all(jobs(9)).await, Err(Stop::CapReached("cost")));
     assert_eq!((bench.calls(), resumed.spend().cost()), (5, Some(5.0)));
 }
 

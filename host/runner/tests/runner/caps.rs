@@ -10,7 +10,7 @@ async fn calls_in_flight_cannot_pass_the_cap_and_a_resume_does_not_refill_it() {
     let bench = Bench::new(|_| Ok(None));
     for (cap, bought) in [(0, 0), (5, 5), (5, 5), (3, 5), (21, 21)] {
         let runner = bench.runner(|parts| parts.caps.calls = cap);
-        assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::Spent("calls")));
+        assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::CapReached("calls")));
         assert_eq!((bench.calls(), runner.spend().calls()), (bought, bought as u64));
     }
 }
@@ -28,7 +28,7 @@ async fn a_judges_calls_count_and_a_score_that_the_cap_stops_is_pending() {
     let mut bench = Bench::new(|_| Ok(None));
     bench.scorer = Arc::new(Grader { asks_judge: true, ..Grader::default() });
     let capped = bench.runner(|parts| parts.caps.calls = 3);
-    assert_eq!(capped.run_all(jobs(2)).await, Err(Stop::Spent("calls")));
+    assert_eq!(capped.run_all(jobs(2)).await, Err(Stop::CapReached("calls")));
     assert_eq!((capped.spend().target_calls, capped.spend().judge_calls), (2, 1));
 
     let outcomes = bench.runner(|_| {}).run_all(jobs(2)).await.unwrap();
@@ -41,7 +41,7 @@ async fn the_first_call_goes_alone_and_the_rest_keep_to_the_cap_on_cost() {
     let bench = Bench::new(|_| Ok(Some(1.0)));
     for (cap, bought) in [(7.5, 7), (7.5, 7), (20.0, 20)] {
         let runner = bench.runner(|parts| parts.caps.cost = Some(cap));
-        assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::Spent("cost")));
+        assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::CapReached("cost")));
         assert_eq!(bench.calls(), bought);
     }
     assert_eq!(bench.starts()[1..7], [SECOND; 6]);
@@ -59,7 +59,7 @@ async fn a_cap_on_cost_stops_at_the_first_unpriced_call() {
 async fn no_call_starts_after_the_cap_on_time_and_those_in_flight_are_kept() {
     let bench = Bench::new(|_| Ok(None));
     let runner = bench.runner(|parts| (parts.jobs, parts.caps.time) = (2, Some(SECOND * 5 / 2)));
-    assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::Spent("time")));
+    assert_eq!(runner.run_all(jobs(40)).await, Err(Stop::CapReached("time")));
     assert_eq!(bench.starts(), [0, 0, 1, 1, 2, 2].map(|seconds| seconds * SECOND));
     assert_eq!(runner.journal().spend().unwrap().calls(), 6);
 }
@@ -82,6 +82,9 @@ async fn a_stopped_evaluation_finds_all_that_is_held_and_counts_the_rest_as_pend
         let runner = bench.runner(|parts| (parts.jobs, parts.caps.calls) = (1, 60));
         let (evaluation, stop) = runner.evaluate(&skill(), &tasks, 1000, Share::ONE).await;
         assert_eq!((evaluation.tally.scored, evaluation.pending), (60, pending));
-        assert_eq!((evaluation.tasks[0].repeats.len(), stop), (1000, Some(Stop::Spent("calls"))));
+        assert_eq!(
+            (evaluation.tasks[0].repeats.len(), stop),
+            (1000, Some(Stop::CapReached("calls")))
+        );
     }
 }

@@ -1,7 +1,7 @@
 use std::{sync::Mutex, time::Duration};
 
 use skillwhet_core::{Digest, model::CallError};
-use skillwhet_runner::{Job, Stop, Tally};
+use skillwhet_runner::{RolloutJob, Stop, Tally};
 use tokio::time::Instant;
 
 use crate::support::{Bench, REFUSED, SECOND, job, jobs, task};
@@ -115,7 +115,7 @@ async fn a_task_that_is_always_refused_neither_blocks_nor_slows_the_others() {
     for (slots, retry_after) in [(1, 30), (2, 1), (8, 0)] {
         let (bench, mut refused) = (Bench::new(|_| Ok(None)), task(9999));
         refused.fields.insert(REFUSED.into(), retry_after.into());
-        let repeats = (0..3).map(|repeat| Job { repeat, ..job(refused.clone()) });
+        let repeats = (0..3).map(|repeat| RolloutJob { repeat, ..job(refused.clone()) });
         let mut all = jobs(300 * slots);
         repeats.enumerate().for_each(|(turn, job)| all.insert(100 * turn, job));
         // The second time is a resume, which tries only what is missing.

@@ -4,7 +4,7 @@ use skillwhet_core::{
     File, Skill, Task, Tree,
     model::{Request, Role},
 };
-use skillwhet_runner::{Job, Outcome};
+use skillwhet_runner::{Outcome, RolloutJob};
 
 use crate::support::{Bench, Grader, job, jobs, task};
 
@@ -30,8 +30,8 @@ async fn whatever_the_target_is_given_makes_a_new_rollout() {
         job(Task { prompt: "Another".into(), ..task(0) }),
         job(Task { workspace: file("a"), ..task(0) }),
         job(Task { workspace: file("b"), ..task(0) }),
-        Job { skill: Skill::from_text("skill", "Another"), ..job(task(0)) },
-        Job { repeat: 1, ..job(task(0)) },
+        RolloutJob { skill: Skill::from_text("skill", "Another"), ..job(task(0)) },
+        RolloutJob { repeat: 1, ..job(task(0)) },
     ];
     bench.runner(|_| {}).run_all(all).await.unwrap();
     bench.runner(|parts| parts.seed = 1).run_all(jobs(1)).await.unwrap();

@@ -15,7 +15,7 @@ use skillwhet_core::{
     plugin::{Grants, PluginFault, Scorer},
     progress::Signs,
 };
-use skillwhet_runner::{Caps, Job, Parts, Runner};
+use skillwhet_runner::{Caps, RolloutJob, Runner, RunnerConfig};
 use skillwhet_store::{HeldRun, RunFolder};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
@@ -56,8 +56,8 @@ impl Bench {
         Self { model, scorer: Arc::default(), run, _folder: folder }
     }
 
-    pub fn runner(&self, change: impl FnOnce(&mut Parts)) -> Runner {
-        let mut parts = Parts {
+    pub fn runner(&self, change: impl FnOnce(&mut RunnerConfig)) -> Runner {
+        let mut parts = RunnerConfig {
             target: Some(self.model.clone()),
             judge: Some(self.model.clone()),
             commands: None,
@@ -187,10 +187,10 @@ pub fn task(number: usize) -> Task {
     Task::new(Split::Train, &id, &format!("Task {id}"), Scoring::All(Vec::new()))
 }
 
-pub fn job(task: Task) -> Job {
-    Job { skill: skill(), task: Arc::new(task), repeat: 0 }
+pub fn job(task: Task) -> RolloutJob {
+    RolloutJob { skill: skill(), task: Arc::new(task), repeat: 0 }
 }
 
-pub fn jobs(count: usize) -> Vec<Job> {
+pub fn jobs(count: usize) -> Vec<RolloutJob> {
     (0..count).map(task).map(job).collect()
 }

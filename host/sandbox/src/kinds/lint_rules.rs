@@ -6,7 +6,7 @@ use skillwhet_core::{
 
 use super::counted;
 use crate::{
-    Kind, Plugins, Sandbox,
+    PluginKind, Plugins, Sandbox,
     call::{Guest, State, Stop, shown},
     host::{
         ParsedSkill,
@@ -18,7 +18,7 @@ pub struct LintRules(Vec<Guest<LintRulePre<State>>>);
 
 impl LintRules {
     pub async fn load(sandbox: &Sandbox, plugins: &Plugins) -> Result<Self, PluginFault> {
-        sandbox.load_all(plugins, Kind::LintRule, LintRulePre::new).await.map(Self)
+        sandbox.load_all(plugins, PluginKind::LintRule, LintRulePre::new).await.map(Self)
     }
 }
 

@@ -12,7 +12,7 @@ use skillwhet_core::{
 
 use super::counted;
 use crate::{
-    Capability, Kind, Limits, Plugin, Plugins, Sandbox,
+    Capability, Limits, Plugin, PluginKind, Plugins, Sandbox,
     call::{Guest, State, Stop, shown},
     host::{
         Access, RolloutInHand, TaskPart,
@@ -50,7 +50,7 @@ impl Scorers {
     ) -> Result<Self, PluginFault> {
         let used: BTreeSet<_> = tasks.into_iter().flat_map(|task| task.scoring.modes()).collect();
         let mut scorers = Self { loaded: BTreeMap::new(), known: ["all".into()].into() };
-        for plugin in plugins.of_kind(Kind::Scorer) {
+        for plugin in plugins.of_kind(PluginKind::Scorer) {
             scorers.known.insert(plugin.name().into());
             if used.contains(plugin.name()) {
                 scorers.loaded.insert(plugin.name().into(), Mode::load(sandbox, plugin).await?);

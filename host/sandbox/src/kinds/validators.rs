@@ -5,7 +5,7 @@ use skillwhet_core::plugin::{Objection, PluginFault, Proposal, Validator};
 
 use super::counted;
 use crate::{
-    Kind, Plugins, Sandbox,
+    PluginKind, Plugins, Sandbox,
     call::{Guest, State, Stop, shown},
     host::bindings::validator::EditValidatorPre,
 };
@@ -14,7 +14,7 @@ pub struct Validators(Vec<Guest<EditValidatorPre<State>>>);
 
 impl Validators {
     pub async fn load(sandbox: &Sandbox, plugins: &Plugins) -> Result<Self, PluginFault> {
-        sandbox.load_all(plugins, Kind::Validator, EditValidatorPre::new).await.map(Self)
+        sandbox.load_all(plugins, PluginKind::Validator, EditValidatorPre::new).await.map(Self)
     }
 }
 

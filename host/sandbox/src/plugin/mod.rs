@@ -10,18 +10,18 @@ use semver::Version;
 use skillwhet_core::{Digest, File, plugin::PluginFault, text::one_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PluginKind {
     Scorer,
     LintRule,
     Validator,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for PluginKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
-            Kind::Scorer => "scorer",
-            Kind::LintRule => "lint rule",
-            Kind::Validator => "edit validator",
+            PluginKind::Scorer => "scorer",
+            PluginKind::LintRule => "lint rule",
+            PluginKind::Validator => "edit validator",
         })
     }
 }
@@ -30,7 +30,7 @@ impl fmt::Display for Kind {
 #[derive(Clone)]
 pub struct Plugin {
     name: String,
-    kind: Kind,
+    kind: PluginKind,
     version: Version,
     pub(crate) source: Source,
     imports_filesystem: bool,
@@ -75,7 +75,7 @@ impl Plugin {
         &self.name
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> PluginKind {
         self.kind
     }
 
@@ -121,7 +121,7 @@ impl Plugins {
         if self.named(name).is_none() {
             self.0.push(Plugin {
                 name: name.into(),
-                kind: Kind::Scorer,
+                kind: PluginKind::Scorer,
                 version: host_version(),
                 source: Source::OnDemand(recipe),
                 imports_filesystem: true,
@@ -134,7 +134,7 @@ impl Plugins {
         self.0.iter().find(|plugin| plugin.name == name)
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Plugin> {
+    pub fn of_kind(&self, kind: PluginKind) -> impl Iterator<Item = &Plugin> {
         self.0.iter().filter(move |plugin| plugin.kind == kind)
     }
 }

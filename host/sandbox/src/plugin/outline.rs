@@ -4,7 +4,7 @@ use semver::{Version, VersionReq};
 use skillwhet_core::text::one_line;
 use wasmparser::{BinaryReaderError, ComponentTypeRef, Parser, Payload};
 
-use super::Kind;
+use super::PluginKind;
 
 const PACKAGE: &str = "skillwhet:plugin";
 const WASI_PACKAGES: [&str; 6] =
@@ -58,7 +58,7 @@ impl<'a> Outline<'a> {
     }
 
     /// With the version of the interface that it exports.
-    pub fn kind(&self) -> Result<(Kind, Version), String> {
+    pub fn kind(&self) -> Result<(PluginKind, Version), String> {
         let interfaces = self.exports.iter().filter_map(|name| Interface::parse(name));
         let mut kinds = interfaces.filter_map(|found| Some((found.kind()?, found)));
         match (kinds.next(), kinds.next()) {
@@ -112,11 +112,11 @@ impl<'a> Interface<'a> {
     }
 
     /// The kind of plugin that exports this.
-    fn kind(&self) -> Option<Kind> {
+    fn kind(&self) -> Option<PluginKind> {
         match (self.package, self.name) {
-            (PACKAGE, "scorer-api") => Some(Kind::Scorer),
-            (PACKAGE, "lint-rule-api") => Some(Kind::LintRule),
-            (PACKAGE, "edit-validator-api") => Some(Kind::Validator),
+            (PACKAGE, "scorer-api") => Some(PluginKind::Scorer),
+            (PACKAGE, "lint-rule-api") => Some(PluginKind::LintRule),
+            (PACKAGE, "edit-validator-api") => Some(PluginKind::Validator),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! Files that are not plugins of this host.
 
 use skillwhet_core::File;
-use skillwhet_sandbox::{Kind, Limits, Plugin, Plugins};
+use skillwhet_sandbox::{Limits, Plugin, PluginKind, Plugins};
 
 use crate::support::*;
 
@@ -18,7 +18,9 @@ fn exporting(names: &[&str]) -> Vec<u8> {
 fn a_kind_is_read_from_the_exports() {
     let names = ["unruly", "banana-lint", "banana-validator"];
     let plugins = plugins(names.map(|name| (name, built(name)))).unwrap();
-    for (kind, name) in [Kind::Scorer, Kind::LintRule, Kind::Validator].into_iter().zip(names) {
+    for (kind, name) in
+        [PluginKind::Scorer, PluginKind::LintRule, PluginKind::Validator].into_iter().zip(names)
+    {
         assert_eq!(Vec::from_iter(plugins.of_kind(kind).map(Plugin::name)), [name]);
     }
 }

@@ -17,7 +17,7 @@ use home::Home;
 pub use package::Package;
 use program::Git;
 use refs::Refs;
-pub use revision::{Earlier, skill_at};
+pub use revision::{SkillAtRevision, skill_at};
 use skillwhet_core::{
     Skill,
     storage::{Checkpoints, Result, StorageError},

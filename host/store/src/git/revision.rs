@@ -17,7 +17,7 @@ use super::{
 use crate::error_at;
 
 /// What a revision has of a skill. Folders are from the repository's root.
-pub enum Earlier {
+pub enum SkillAtRevision {
     Found {
         skill: Skill,
         /// The folder that it had then, if that is another.
@@ -36,7 +36,7 @@ pub fn skill_at(
     skill: &Skill,
     revision: &str,
     excluded: &[PathBuf],
-) -> Result<Option<Earlier>> {
+) -> Result<Option<SkillAtRevision>> {
     let home = Home::around(path, skill).map_err(|error| error_at(path, error.message()))?;
     let repo = home.as_ref().map(Home::open).transpose()?.flatten();
     let Some((home, repo)) = home.zip(repo) else { return Ok(None) };
@@ -47,11 +47,11 @@ pub fn skill_at(
     let find = || {
         let git = Git::new(&repo, &root, now)?;
         match folder_then(&git, &tree, now, skill)? {
-            Ok(then) => Ok(Earlier::Found {
+            Ok(then) => Ok(SkillAtRevision::Found {
                 skill: read(&git, &tree, &then, skill.folder_name(), excluded)?,
                 moved_from: Some(then).filter(|then| then != now),
             }),
-            Err(doubts) => Ok(Earlier::Absent { doubts }),
+            Err(doubts) => Ok(SkillAtRevision::Absent { doubts }),
         }
     };
     find().map(Some).map_err(|error: Error| error_at(&root, error.message()))

@@ -1,5 +1,6 @@
 mod columns;
 mod connect;
+mod decisions;
 mod records;
 mod trees;
 
@@ -115,6 +116,8 @@ where
 
 #[cfg(test)]
 mod tests {
+    use skillwhet_core::storage::DecisionLog;
+
     use super::*;
     use crate::RunFolder;
 
@@ -126,13 +129,16 @@ mod tests {
         let journal = run.journal();
         let set_room =
             |pages: u32| journal.with(|db| db.pragma_update(None, "max_page_count", pages));
-        journal.record_decision("1").unwrap();
+        journal.record_decision(&1).unwrap();
         let big = seed.with_text("big.md", &"x".repeat(100_000));
 
         set_room(1).unwrap();
         let error = journal.record_tree(big.files()).unwrap_err();
         assert!(error.0.contains("journal.sqlite: the disk is full"), "{error}");
-        assert_eq!(journal.decisions().unwrap(), ["1"]);
+        assert_eq!(
+            journal.decisions().unwrap().collect::<serde_json::Result<Vec<i32>>>().unwrap(),
+            [1]
+        );
         assert_eq!(journal.tree(big.digest()).unwrap(), None);
 
         set_room(1000).unwrap();

@@ -1,4 +1,4 @@
-//! The calls, scores and decisions in a journal.
+//! The calls and scores in a journal.
 
 use std::borrow::Cow;
 
@@ -158,17 +158,6 @@ impl Journal for SqliteJournal {
 
     fn record_tree(&self, tree: &Tree) -> Result<()> {
         self.transact(|db| trees::record(db, tree))
-    }
-
-    fn decisions(&self) -> Result<Vec<String>> {
-        self.with(|db| {
-            let mut select = db.prepare_cached("SELECT json FROM decisions ORDER BY id")?;
-            select.query_map([], |row| row.get(0))?.collect()
-        })
-    }
-
-    fn record_decision(&self, json: &str) -> Result<()> {
-        self.with(|db| insert(db, "INSERT INTO decisions (json) VALUES (?)", [json]).map(drop))
     }
 
     fn spend(&self) -> Result<Spend> {

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use skillwhet_core::storage::Journal;
+use skillwhet_core::storage::{self, DecisionLog, Journal};
 use skillwhet_store::RunFolder;
 use tempfile::tempdir;
 
@@ -18,11 +18,11 @@ fn a_run_is_read_while_it_is_held_and_taken_by_one_at_a_time() {
     let path = root.path().join("runs/50% done? #1");
     let held = create(&path).unwrap();
     let reader = RunFolder::open(&path).unwrap();
-    held.journal().record_decision("{}").unwrap();
+    held.journal().record_decision(&1).unwrap();
     held.write_settings(&[3]).unwrap();
     held.write_file("results.tsv", b"step\n").unwrap();
 
-    assert_eq!(reader.journal().decisions().unwrap(), ["{}"]);
+    assert_eq!(decisions(&reader).unwrap(), [1]);
     assert_eq!(reader.settings::<Vec<u8>>().unwrap(), [3]);
     assert_eq!(reader.seed().unwrap(), seed());
     assert!(reader.suite_folder().join("val.jsonl").is_file());
@@ -31,7 +31,7 @@ fn a_run_is_read_while_it_is_held_and_taken_by_one_at_a_time() {
     {
         assert_eq!(fs::read_to_string(path.join(file)).unwrap(), text);
     }
-    assert!(reader.journal().record_decision("{}").is_err());
+    assert!(reader.journal().record_decision(&1).is_err());
 
     assert!(reader.is_held());
     assert_refused(RunFolder::take(&path), "another process is running this run");
@@ -95,7 +95,7 @@ fn a_link_in_a_run_folder_is_never_followed_out() {
 fn a_read_only_copy_is_read_with_or_without_its_log() {
     let root = tempdir().unwrap();
     let held = create(&root.path().join("run")).unwrap();
-    held.journal().record_decision("1").unwrap();
+    held.journal().record_decision(&1).unwrap();
     let read_copy = |name: &str| {
         let copy = root.path().join(name);
         fs::create_dir(&copy).unwrap();
@@ -104,13 +104,13 @@ fn a_read_only_copy_is_read_with_or_without_its_log() {
             _ = fs::set_permissions(copy.join(file), fs::Permissions::from_mode(0o444));
         }
         fs::set_permissions(&copy, fs::Permissions::from_mode(0o555)).unwrap();
-        let decisions = RunFolder::open(&copy).and_then(|run| run.journal().decisions());
+        let decisions = RunFolder::open(&copy).and_then(|run| decisions(&run));
         fs::set_permissions(&copy, fs::Permissions::from_mode(0o755)).unwrap();
         decisions.unwrap()
     };
-    assert_eq!(read_copy("with"), ["1"]);
+    assert_eq!(read_copy("with"), [1]);
     drop(held);
-    assert_eq!(read_copy("without"), ["1"]);
+    assert_eq!(read_copy("without"), [1]);
 }
 
 /// The test runs itself as the process to be killed.
@@ -143,4 +143,8 @@ fn a_kill_frees_the_run_and_loses_nothing_recorded() {
     for (key, _, rollout) in (0..recorded).map(crate::journal::rollout) {
         assert_eq!(run.journal().rollout(key).unwrap(), Some(rollout));
     }
+}
+
+fn decisions(run: &RunFolder) -> storage::Result<Vec<i32>> {
+    Ok(run.journal().decisions()?.map(Result::unwrap).collect())
 }

@@ -10,7 +10,7 @@ use skillwhet_core::{
     Digest, Metric, Skill, Task,
     stats::{Estimate, mean_if_any},
 };
-use skillwhet_runner::{Job, Runner, Stop, Tally};
+use skillwhet_runner::{RolloutJob, Runner, Stop, Tally};
 
 use super::{
     Shortening,
@@ -24,13 +24,13 @@ pub struct Ablation {
     /// A cluster counts as one.
     pub tasks: usize,
     pub rollouts: Tally,
-    pub parts: Vec<Effect>,
+    pub parts: Vec<PartEffect>,
     pub shorter: Option<Shortening>,
 }
 
 /// What a part adds to the score.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Effect {
+pub struct PartEffect {
     #[serde(flatten)]
     pub part: Part,
     pub effect: Estimate,
@@ -68,7 +68,7 @@ impl Ablator<'_> {
             let mut jobs = Vec::new();
             for (draw, (task, pass)) in (first..).zip(draws) {
                 jobs.extend((0..Self::VARIANTS).map(|variant| {
-                    Job {
+                    RolloutJob {
                         skill: without(
                             self.skill,
                             (0..parts.len())
@@ -102,7 +102,7 @@ impl Ablator<'_> {
                 let draws = (task..sets.len()).step_by(tasks.units());
                 mean_if_any(draws.filter_map(|draw| gain(draw, index)))
             });
-            Effect { part, effect: Estimate::of_gains(&by_task.collect::<Vec<_>>()) }
+            PartEffect { part, effect: Estimate::of_gains(&by_task.collect::<Vec<_>>()) }
         };
         let parts = parts.into_iter().enumerate().map(effect).collect();
         Ok(Ablation { metric: self.scale.metric, tasks: measured, rollouts, parts, shorter: None })

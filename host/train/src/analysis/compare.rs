@@ -14,7 +14,7 @@ use crate::{Comparison, Scale, gate::rule::Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Order {
+pub enum ContrastVerdict {
     Better,
     Worse,
     Inconclusive,
@@ -23,7 +23,7 @@ pub enum Order {
 /// How the `after` side of some pairs stands to the `before` side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contrast {
-    pub verdict: Order,
+    pub verdict: ContrastVerdict,
     /// Two-sided.
     pub p: f64,
     /// About how many tasks would prove a difference of this size.
@@ -61,9 +61,9 @@ impl Contrast {
         let [better, worse] = [scores.evidence(0.0), scores.reversed().evidence(0.0)];
         let findings = [&better, &worse].map(|evidence| evidence.finding(risk / 2.0, 0.0));
         let verdict = match findings {
-            [Finding::Proven, _] => Order::Better,
-            [_, Finding::Proven] => Order::Worse,
-            _ => Order::Inconclusive,
+            [Finding::Proven, _] => ContrastVerdict::Better,
+            [_, Finding::Proven] => ContrastVerdict::Worse,
+            _ => ContrastVerdict::Inconclusive,
         };
         let needs_repeats = findings.contains(&Finding::NeedsRepeats);
         let needed =
@@ -78,7 +78,7 @@ impl Contrast {
             verdict,
             p: (2.0 * better.p_value().min(worse.p_value())).min(1.0),
             tasks_needed: needed
-                .filter(|_| verdict == Order::Inconclusive && !needs_repeats)
+                .filter(|_| verdict == ContrastVerdict::Inconclusive && !needs_repeats)
                 .map(|needed| needed.max(better.gains.len() + 1)),
             needs_repeats,
             overall: scale.compare(pairing),
@@ -91,7 +91,9 @@ impl Contrast {
     }
 
     pub fn has_regression(&self) -> bool {
-        self.verdict == Order::Worse || self.decline.is_some() || self.regressed_tasks() > 0
+        self.verdict == ContrastVerdict::Worse
+            || self.decline.is_some()
+            || self.regressed_tasks() > 0
     }
 }
 
@@ -123,12 +125,12 @@ fn changes(pairing: &Pairing, scale: Scale) -> Vec<TaskChange> {
     tasks.into_iter().map(change).collect()
 }
 
-impl fmt::Display for Order {
+impl fmt::Display for ContrastVerdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
-            Order::Better => "better",
-            Order::Worse => "worse",
-            Order::Inconclusive => "inconclusive",
+            ContrastVerdict::Better => "better",
+            ContrastVerdict::Worse => "worse",
+            ContrastVerdict::Inconclusive => "inconclusive",
         })
     }
 }

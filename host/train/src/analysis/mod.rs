@@ -6,11 +6,11 @@ mod parts;
 mod regression;
 mod shorten;
 
-pub use ablate::{Ablation, Ablator, Effect};
-pub use compare::{Contrast, Order, TaskChange};
-pub use parts::{Grain, Part};
+pub use ablate::{Ablation, Ablator, PartEffect};
+pub use compare::{Contrast, ContrastVerdict, TaskChange};
+pub use parts::{Granularity, Part};
 pub use regression::Decline;
-pub use shorten::{Bar, Shortening};
+pub use shorten::{CutCriteria, Shortening};
 
 /// The error rate of a verdict, unless the user sets another.
 pub fn default_risk() -> f64 {

@@ -7,7 +7,7 @@ use skillwhet_core::Skill;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Grain {
+pub enum Granularity {
     /// A line with the lines that continue it. A code block or a table is one; a heading is none.
     Line,
     /// A heading with the text up to the next.
@@ -22,7 +22,7 @@ pub struct Part {
     pub text: String,
 }
 
-impl Grain {
+impl Granularity {
     /// The frontmatter and protected blocks are in no part.
     pub fn parts(self, skill: &Skill) -> Vec<Part> {
         let (text, locked) = (skill.text(), skillwhet_core::edit::protected_blocks(skill.text()));
@@ -43,8 +43,8 @@ impl Grain {
             let is_locked = bytes.start < body
                 || locked.iter().any(|block| block.start < bytes.end && bytes.start < block.end);
             let (joins, begins) = match self {
-                Grain::Section => (!is_heading, !line.trim().is_empty()),
-                Grain::Line => (
+                Granularity::Section => (!is_heading, !line.trim().is_empty()),
+                Granularity::Line => (
                     in_code || (!is_heading && continues(previous, line)),
                     !is_heading && !line.trim().is_empty(),
                 ),
@@ -93,7 +93,7 @@ mod tests {
     const TEXT: &str = "---\nname: a\n---\n# One\n\nA sentence that\nwraps.\nAnother.\n- An item\n  goes on.\n- Next\n\n\
         ## Two\n```sh\n# no heading\n\nls\n```\n| a |\n| b |\n<!-- PROTECTED:X:START -->\nSafe.\n<!-- PROTECTED:X:END -->\n";
 
-    fn parts(grain: Grain) -> Vec<(usize, usize)> {
+    fn parts(grain: Granularity) -> Vec<(usize, usize)> {
         grain
             .parts(&Skill::from_text("a", TEXT))
             .iter()
@@ -103,14 +103,14 @@ mod tests {
 
     #[test]
     fn lines_keep_what_continues_them() {
-        assert_eq!(parts(Grain::Line), [(6, 2), (8, 1), (9, 2), (11, 1), (14, 5), (19, 2)]);
+        assert_eq!(parts(Granularity::Line), [(6, 2), (8, 1), (9, 2), (11, 1), (14, 5), (19, 2)]);
     }
 
     #[test]
     fn sections_run_from_heading_to_heading() {
-        assert_eq!(parts(Grain::Section), [(4, 9), (13, 8)]);
+        assert_eq!(parts(Granularity::Section), [(4, 9), (13, 8)]);
         let skill = Skill::from_text("a", TEXT);
-        let bare = without(&skill, &Grain::Section.parts(&skill));
+        let bare = without(&skill, &Granularity::Section.parts(&skill));
         assert_eq!(bare.body(), "<!-- PROTECTED:X:START -->\nSafe.\n<!-- PROTECTED:X:END -->\n");
     }
 }

@@ -10,7 +10,7 @@ use skillwhet_core::{
 };
 use skillwhet_runner::{Pairing, Sides, Stop};
 
-use super::{Ablator, Effect, parts::without};
+use super::{Ablator, PartEffect, parts::without};
 use crate::{
     Comparison,
     comparison::REPEATS_PER_TURN,
@@ -71,7 +71,7 @@ impl Shortening {
 
 /// What a shorter skill must be shown to do.
 #[derive(Clone, Copy, Debug)]
-pub struct Bar {
+pub struct CutCriteria {
     /// The mean loss that it must stay under.
     pub margin: f64,
     pub risk: f64,
@@ -79,7 +79,7 @@ pub struct Bar {
     pub passes: usize,
 }
 
-impl Bar {
+impl CutCriteria {
     /// The fewest tasks on which a cut could pass.
     pub fn fewest_tasks(self) -> usize {
         fewest_tasks(self.risk / CUTS as f64)
@@ -103,9 +103,9 @@ impl Ablator<'_> {
     /// Tries the skill without its idle parts, on fresh rollouts of `tasks`.
     pub async fn shorten(
         &self,
-        parts: &[Effect],
+        parts: &[PartEffect],
         tasks: &[Arc<Task>],
-        bar: Bar,
+        bar: CutCriteria,
     ) -> Result<Option<Shortening>, Stop> {
         let idle = |slack: f64| {
             let is_idle = |Estimate { mean, high, .. }: Estimate| mean <= slack * (high - mean);
@@ -131,7 +131,7 @@ impl Ablator<'_> {
         };
         // The first verdict stands if there is no second.
         match careful.await {
-            Ok(None) | Err(Stop::Spent(_) | Stop::Blocked(_)) => Ok(Some(bold)),
+            Ok(None) | Err(Stop::CapReached(_) | Stop::Blocked(_)) => Ok(Some(bold)),
             careful => careful,
         }
     }
@@ -140,7 +140,7 @@ impl Ablator<'_> {
     async fn not_needed_by(
         &self,
         tasks: &[Arc<Task>],
-        parts: &[Effect],
+        parts: &[PartEffect],
         removed: &[usize],
     ) -> Result<Vec<usize>, Stop> {
         let (ablator, mut spared) =
@@ -161,10 +161,10 @@ impl Ablator<'_> {
 
     async fn try_cut(
         &self,
-        parts: &[Effect],
+        parts: &[PartEffect],
         removed: Vec<usize>,
         tasks: &[Arc<Task>],
-        bar: Bar,
+        bar: CutCriteria,
         number: u32,
     ) -> Result<Option<Shortening>, Stop> {
         if removed.is_empty() {
@@ -182,7 +182,7 @@ impl Ablator<'_> {
         let pairing = Pairing(runner.pair(&skills, draws.collect()).await?);
         let scores = scale.enough_scores(&pairing)?;
         let again = match scale.retry_losses(runner, &skills, &pairing, repeats.end).await {
-            Err(Stop::Spent(_)) => None,
+            Err(Stop::CapReached(_)) => None,
             again => Some(again?),
         };
         let lost = |pair: &_| least_gain(scale.pair(pair)).is_some_and(|gain| gain < 0.0);

@@ -8,7 +8,7 @@ use skillwhet_runner::Stop;
 use super::activity::Activity;
 use crate::{
     Training,
-    history::{Application, EditId, Fate, History, Observation},
+    history::{EditId, EditResult, History, Observation, ScreenVerdict},
     screen::Table,
 };
 
@@ -142,9 +142,11 @@ fn rejected(history: &History, most: usize) -> Vec<String> {
     let edits = history.steps.iter().flat_map(|step| &step.edits);
     let lines = edits.rev().filter_map(|edit| {
         let why = match &edit.result {
-            Application::Refused(why) => format!("refused, since {}", one_line(why, 300)),
-            Application::Applied(patch) => match &history.edits[patch.id] {
-                applied if applied.is_live() || applied.fate() == Some(Fate::Rewritten) => {
+            EditResult::Refused(why) => format!("refused, since {}", one_line(why, 300)),
+            EditResult::Applied(patch) => match &history.edits[patch.id] {
+                applied
+                    if applied.is_live() || applied.fate() == Some(ScreenVerdict::Rewritten) =>
+                {
                     return None;
                 }
                 applied if applied.rejected => {
@@ -152,7 +154,7 @@ fn rejected(history: &History, most: usize) -> Vec<String> {
                 }
                 applied => applied.screening.as_ref()?.to_string(),
             },
-            Application::Disputes(_) => return None,
+            EditResult::Disputes(_) => return None,
         };
         Some(format!("{}: {why}", edit.summary))
     });

@@ -21,7 +21,7 @@ pub use self::{
 use self::{reply::EditorReply, review::Review};
 use crate::{
     Training,
-    history::{Application, History, ProposedEdit, Step},
+    history::{EditResult, History, ProposedEdit, Step},
     screen::Table,
 };
 
@@ -76,7 +76,7 @@ impl<'a> Editor<'a> {
                 Err(bad) => ProposedEdit {
                     summary: bad.summary,
                     fixes: Vec::new(),
-                    result: Application::Refused(bad.problem),
+                    result: EditResult::Refused(bad.problem),
                 },
             });
         }

@@ -7,7 +7,7 @@ use skillwhet_core::{
     Digest, Ending, Suite,
     model::{Model, Request, Role},
 };
-use skillwhet_runner::{Chatted, Runner, Stop};
+use skillwhet_runner::{ChatReply, Runner, Stop};
 
 use super::{
     Briefing,
@@ -86,7 +86,7 @@ impl Proposer for ModelProposer {
             }
             let unanswered =
                 |problem| Stop::Blocked(format!("the editor did not answer: {problem}"));
-            let Chatted { key, reply, .. } =
+            let ChatReply { key, reply, .. } =
                 runner.chat(Role::Editor, &**model, request).await?.map_err(unanswered)?;
             chats.push(key);
             problem = match (reply::parse(&reply.text), reply.ending) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{
-    history::{Application, History, ProposedEdit},
+    history::{EditResult, History, ProposedEdit},
     screen::{CellIndex, Screen, TaskIndex},
 };
 
@@ -124,9 +124,9 @@ impl<'a> Failures<'a> {
     fn is_news(&self, receipt: usize) -> bool {
         let History { steps, edits, .. } = self.history;
         let is_settled = |edit: &ProposedEdit| match &edit.result {
-            Application::Refused(_) => true,
-            Application::Applied(patch) => !edits[patch.id].is_on_trial(),
-            Application::Disputes(_) => false,
+            EditResult::Refused(_) => true,
+            EditResult::Applied(patch) => !edits[patch.id].is_on_trial(),
+            EditResult::Disputes(_) => false,
         };
         let last = steps.iter().rfind(|step| step.receipts.contains(&receipt));
         last.is_none_or(|step| step.problem.is_some() || step.edits.iter().any(is_settled))
@@ -137,5 +137,5 @@ impl<'a> Failures<'a> {
 fn was_refused(edits: &[ProposedEdit], receipt: usize) -> bool {
     let answers =
         edits.iter().filter(|edit| edit.fixes.is_empty() || edit.fixes.contains(&receipt));
-    answers.map(|edit| matches!(edit.result, Application::Refused(_))).min() == Some(true)
+    answers.map(|edit| matches!(edit.result, EditResult::Refused(_))).min() == Some(true)
 }

@@ -11,7 +11,7 @@ use skillwhet_core::{
 use super::Editor;
 use crate::{
     draft::Draft,
-    history::{Application, AppliedEdit, Fate, History},
+    history::{AppliedEdit, EditResult, History, ScreenVerdict},
 };
 
 pub struct Review<'a> {
@@ -55,11 +55,11 @@ impl<'a> Review<'a> {
         self.draft.skill()
     }
 
-    pub async fn apply(&mut self, edit: Edit) -> Application {
-        self.try_apply(edit).await.unwrap_or_else(Application::Refused)
+    pub async fn apply(&mut self, edit: Edit) -> EditResult {
+        self.try_apply(edit).await.unwrap_or_else(EditResult::Refused)
     }
 
-    async fn try_apply(&mut self, edit: Edit) -> Result<Application, String> {
+    async fn try_apply(&mut self, edit: Edit) -> Result<EditResult, String> {
         const OVERLAPS: &str = "it overlaps an earlier edit of the same reply";
         let training = self.editor.training;
         let settings = &training.settings.editor;
@@ -85,7 +85,7 @@ impl<'a> Review<'a> {
                 && old.patch.splice.file == patch.splice.file
         };
         let tries = self.history.edits.iter().filter(same).map(|old| {
-            if old.fate() == Some(Fate::Harmful) { 2 } else { usize::from(!old.rejected) }
+            if old.fate() == Some(ScreenVerdict::Harmful) { 2 } else { usize::from(!old.rejected) }
         });
         if tries.sum::<usize>() >= 2 {
             return Err("this very edit has been tried already".into());
@@ -123,11 +123,11 @@ impl<'a> Review<'a> {
         {
             let undone = &self.draft.edits() & &patch.rewrites;
             undone.iter().for_each(|edit| self.draft.remove(*edit));
-            return Ok(Application::Disputes(undone));
+            return Ok(EditResult::Disputes(undone));
         }
         self.next_id += 1;
         self.draft.put(patch.clone());
-        Ok(Application::Applied(patch))
+        Ok(EditResult::Applied(patch))
     }
 }
 

@@ -16,7 +16,7 @@ pub use self::stakes::{TooFewTasks, risk_left, stake};
 use crate::{
     Training,
     comparison::{Draws, REPEATS_PER_TURN},
-    history::{History, Ruling, Terms, Verdict},
+    history::{GateAllowance, GateResult, History, Verdict},
 };
 
 /// A loss counts as real if chance would give it at most this often.
@@ -28,8 +28,8 @@ impl Training {
         &self,
         history: &History,
         skills: &Sides<Skill>,
-        Terms { stake, rollouts }: Terms,
-    ) -> Result<Ruling, Stop> {
+        GateAllowance { stake, rollouts }: GateAllowance,
+    ) -> Result<GateResult, Stop> {
         let (settings, turn) = (self.settings.gate, history.gates.len() + 1);
         let (primary, guarded): (Vec<_>, Vec<_>) =
             self.suite.val.iter().partition(|task| task.group.is_none());
@@ -44,7 +44,7 @@ impl Training {
         while let Some((size, part)) = looks.pop_front() {
             match self.runner.pair(skills, draws.get(pairing.0.len()..size)).await {
                 Ok(pairs) => pairing.0.extend(pairs),
-                Err(Stop::Spent(_)) => break,
+                Err(Stop::CapReached(_)) => break,
                 Err(stop) => return Err(stop),
             }
             // A few tasks that can never be scored may be over a tenth of a part of val, though
@@ -75,7 +75,7 @@ impl Training {
             Some(scores) => verdict(scores, finding, tasks, stake, settings.min_gain),
             None => (Verdict::Inconclusive, "the budget ran out first".into()),
         });
-        Ok(Ruling {
+        Ok(GateResult {
             verdict,
             reason,
             // A gate that never looked has risked nothing.
@@ -108,7 +108,7 @@ impl Training {
                 }
             };
             let again = match lost.await {
-                Err(Stop::Spent(_)) => {
+                Err(Stop::CapReached(_)) => {
                     let reason = format!("the budget ran out before group `{group}` was cleared");
                     return Ok(Some((Verdict::Inconclusive, reason)));
                 }

@@ -13,7 +13,7 @@ pub use crate::{
 
 /// The events of one round, written together or not at all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct RoundRecord {
     /// The run's spend when the round ended.
     pub spend: Spend,
     pub events: Vec<Event>,
@@ -89,12 +89,12 @@ pub struct ProposedEdit {
     /// The receipts that the editor said it fixes.
     pub fixes: Vec<usize>,
     #[serde(flatten)]
-    pub result: Application,
+    pub result: EditResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Application {
+pub enum EditResult {
     Refused(String),
     Applied(Patch),
     /// It deletes these earlier edits, which puts them under suspicion.
@@ -104,7 +104,7 @@ pub enum Application {
 /// What train tasks showed of an edit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Screening {
-    pub fate: Fate,
+    pub fate: ScreenVerdict,
     /// The chances that it helps, and that it does harm.
     pub helps: f64,
     pub harms: f64,
@@ -131,7 +131,7 @@ pub struct Passes {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum ScreenVerdict {
     Kept,
     Useless,
     Harmful,
@@ -146,15 +146,15 @@ pub struct Nomination {
     /// The journal's tree for it.
     pub skill: Digest,
     /// `None` if it is not worth a gate, or none can be had.
-    pub terms: Option<Terms>,
+    pub terms: Option<GateAllowance>,
     /// Set if editing ends here.
-    pub closing: Option<Closing>,
+    pub closing: Option<EndOfEditing>,
 }
 
 /// Why editing ended, and what would have to change for it to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Closing {
-    pub reason: Reason,
+pub struct EndOfEditing {
+    pub reason: FinishReason,
     pub caps: Caps,
     /// The editor's identity.
     pub editor: Digest,
@@ -162,7 +162,7 @@ pub struct Closing {
 
 /// What one gate may use.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+pub struct GateAllowance {
     /// Its part of the run's error budget.
     pub stake: f64,
     pub rollouts: usize,
@@ -180,11 +180,11 @@ pub struct Gate {
     pub edits: BTreeSet<EditId>,
     pub commit: String,
     #[serde(flatten)]
-    pub ruling: Ruling,
+    pub ruling: GateResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ruling {
+pub struct GateResult {
     pub verdict: Verdict,
     pub reason: String,
     /// The part of the run's error budget that was at stake. An acceptance gives it back.
@@ -206,7 +206,7 @@ pub enum Verdict {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finish {
-    pub reason: Reason,
+    pub reason: FinishReason,
     /// The seed skill against the best, on the test split.
     pub test: Option<Comparison>,
     /// The seed skill against the unproven draft, on the same tasks.
@@ -217,7 +217,7 @@ pub struct Finish {
 /// Why a run stopped editing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum FinishReason {
     Budget,
     Epochs,
     TargetScore,

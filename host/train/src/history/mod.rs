@@ -14,12 +14,12 @@ use serde::Serialize;
 use skillwhet_core::{
     Digest, Skill,
     model::Spend,
-    storage::{Journal, Result, StorageError},
+    storage::{DecisionLog, Journal, Result, StorageError, StoredStep},
 };
 
 use self::repeats::Repeats;
 pub use self::words::name_tasks;
-use crate::draft::Draft;
+use crate::{draft::Draft, parse_reply};
 
 #[derive(Clone, Debug)]
 pub struct History {
@@ -80,7 +80,7 @@ pub struct AppliedEdit {
 }
 
 impl AppliedEdit {
-    pub fn fate(&self) -> Option<Fate> {
+    pub fn fate(&self) -> Option<ScreenVerdict> {
         self.screening.as_ref().map(|screening| screening.fate)
     }
 
@@ -90,13 +90,13 @@ impl AppliedEdit {
 
     /// Whether it is on trial or kept.
     pub fn is_live(&self) -> bool {
-        !self.rejected && self.fate().is_none_or(|fate| fate == Fate::Kept)
+        !self.rejected && self.fate().is_none_or(|fate| fate == ScreenVerdict::Kept)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum EditStatus {
     OnTrial,
     Kept,
     Accepted,
@@ -127,19 +127,19 @@ impl History {
         }
     }
 
-    pub fn read(journal: &dyn Journal, seed: Skill) -> Result<Self> {
-        Self::replay(journal, seed, |_| {})
+    pub fn read(log: &dyn DecisionLog<RoundRecord>, seed: Skill) -> Result<Self> {
+        Self::replay(log, seed, |_| {})
     }
 
     /// As [`History::read`], and shows each entry to `watch`.
     pub fn replay(
-        journal: &dyn Journal,
+        log: &dyn DecisionLog<RoundRecord>,
         seed: Skill,
-        mut watch: impl FnMut(&Entry),
+        mut watch: impl FnMut(&RoundRecord),
     ) -> Result<Self> {
         let mut history = Self::new(seed);
-        for json in journal.decisions()? {
-            let entry: Entry = serde_json::from_str(&json).map_err(damaged)?;
+        for entry in log.decisions()? {
+            let entry = entry.map_err(StorageError::damaged_journal)?;
             watch(&entry);
             history.spend = entry.spend;
             for event in entry.events {
@@ -168,12 +168,12 @@ impl History {
         let seen =
             |receipts: &[usize]| receipts.iter().all(|receipt| *receipt < self.observations.len());
         let fits = |edit: &ProposedEdit| match &edit.result {
-            Application::Applied(Patch { splice, rewrites, .. }) => {
+            EditResult::Applied(Patch { splice, rewrites, .. }) => {
                 let text = self.seed.markdown(&splice.file);
                 known(rewrites) && text.is_some_and(|text| text.get(splice.bytes.clone()).is_some())
             }
-            Application::Disputes(edits) => known(edits),
-            Application::Refused(_) => true,
+            EditResult::Disputes(edits) => known(edits),
+            EditResult::Refused(_) => true,
         };
         let sound = match event {
             Event::Observed(Observation { edits, .. }) => known(edits),
@@ -182,7 +182,7 @@ impl History {
             }
             Event::Proposed(step) => {
                 let ids = step.edits.iter().filter_map(|edit| match &edit.result {
-                    Application::Applied(patch) => Some(patch.id),
+                    EditResult::Applied(patch) => Some(patch.id),
                     _ => None,
                 });
                 ids.zip(self.edits.len()..).all(|(id, place)| id == place)
@@ -195,7 +195,9 @@ impl History {
         if sound {
             Ok(())
         } else {
-            Err(damaged("an event does not fit the run's skill or its earlier events"))
+            Err(StorageError::damaged_journal(
+                "an event does not fit the run's skill or its earlier events",
+            ))
         }
     }
 
@@ -218,7 +220,7 @@ impl History {
             Event::Missed { task, .. } => *self.misses.entry(task).or_default() += 1,
             Event::Proposed(step) => {
                 for ProposedEdit { summary, fixes, result } in &step.edits {
-                    if let Application::Applied(patch) = result {
+                    if let EditResult::Applied(patch) = result {
                         let (id, mut rivals) = (self.edits.len(), Vec::new());
                         for (other, old) in self.edits.iter_mut().enumerate() {
                             if old.patch.rivals(patch) {
@@ -299,21 +301,40 @@ impl History {
 
     /// A skill that an event names.
     pub fn skill(&self, journal: &dyn Journal, tree: Digest) -> Result<Skill> {
-        let files =
-            journal.tree(tree)?.ok_or_else(|| damaged(format!("skill {tree:.12} is missing")))?;
-        Skill::new(self.seed.folder_name(), files).map_err(damaged)
+        journal.skill(&self.seed, tree)
     }
 
-    pub fn standing(&self, edit: EditId) -> Standing {
+    /// Each step, with the editor's reply read back from the journal.
+    pub fn stored_steps(&self, journal: &dyn Journal) -> Result<Vec<StoredStep>> {
+        let shown = |index: &usize| {
+            let Observation { task, rollout, score, .. } = &self.observations[*index];
+            (task.clone(), *rollout, score.clone())
+        };
+        let stored = |step: &Step| {
+            let chat = step.chats.last().map(|key| journal.chat(*key)).transpose()?.flatten();
+            let reply =
+                chat.and_then(|chat| parse_reply(&chat.reply.text).ok()).unwrap_or_default();
+            Ok(StoredStep {
+                number: step.number,
+                draft_before: step.drafts.before,
+                draft_after: step.drafts.after,
+                shown: step.receipts.iter().map(shown).collect(),
+                edits: reply.edits.into_iter().flatten().collect(),
+            })
+        };
+        self.steps.iter().map(stored).collect()
+    }
+
+    pub fn status(&self, edit: EditId) -> EditStatus {
         let applied = &self.edits[edit];
         match applied.fate() {
             _ if self.last_accepted().is_some_and(|gate| gate.edits.contains(&edit)) => {
-                Standing::Accepted
+                EditStatus::Accepted
             }
-            _ if applied.rejected => Standing::Rejected,
-            None => Standing::OnTrial,
-            Some(Fate::Kept) => Standing::Kept,
-            Some(_) => Standing::Dropped,
+            _ if applied.rejected => EditStatus::Rejected,
+            None => EditStatus::OnTrial,
+            Some(ScreenVerdict::Kept) => EditStatus::Kept,
+            Some(_) => EditStatus::Dropped,
         }
     }
 
@@ -348,10 +369,4 @@ impl History {
     pub(crate) fn lay_out(&self, edits: &BTreeSet<EditId>) -> Draft<'_> {
         Draft::new(&self.seed, edits.iter().map(|edit| &self.edits[*edit].patch))
     }
-}
-
-fn damaged(problem: impl std::fmt::Display) -> StorageError {
-    StorageError(format!(
-        "the run's journal is damaged ({problem}); restore the run folder or start a new run"
-    ))
 }

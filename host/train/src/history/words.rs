@@ -5,7 +5,7 @@ use std::fmt;
 use skillwhet_core::text::{count, one_line};
 use skillwhet_runner::Sides;
 
-use super::{Comparison, Fate, Reason, Screening, Standing, Verdict};
+use super::{Comparison, EditStatus, FinishReason, ScreenVerdict, Screening, Verdict};
 
 impl fmt::Display for Screening {
     /// The claim follows the figures, so that it is never more than they show.
@@ -14,17 +14,19 @@ impl fmt::Display for Screening {
         let rates = self.passes.map(|side| side.passed as f64 / side.of as f64);
         let change = self.scores.unwrap_or(rates).gain();
         let outcome = match self.fate {
-            Fate::Rewritten => return f.write_str("a later edit rewrote it"),
+            ScreenVerdict::Rewritten => return f.write_str("a later edit rewrote it"),
             _ if with.of == 0 => {
                 return f.write_str("no rollouts with and without it show an effect");
             }
             _ if without.of == 0 => "its effect was not measured",
-            Fate::Kept if change > 0.0 && self.harms > 0.5 => "it seems to fix more than it breaks",
+            ScreenVerdict::Kept if change > 0.0 && self.harms > 0.5 => {
+                "it seems to fix more than it breaks"
+            }
             // So few rollouts may owe their rise to other edits that were in force with it.
-            Fate::Kept if change > 0.0 && with.of < 3 => "it may have helped",
-            Fate::Kept if change > 0.0 && self.helps < 0.8 => "it probably helped",
-            Fate::Kept if change > 0.0 => "it helped",
-            Fate::Harmful if change < 0.0 => "it did harm",
+            ScreenVerdict::Kept if change > 0.0 && with.of < 3 => "it may have helped",
+            ScreenVerdict::Kept if change > 0.0 && self.helps < 0.8 => "it probably helped",
+            ScreenVerdict::Kept if change > 0.0 => "it helped",
+            ScreenVerdict::Harmful if change < 0.0 => "it did harm",
             // Other edits or luck explain the rise better, or it goes no further than these tasks.
             _ if change > 0.0 => "it was not shown to be needed on new tasks",
             _ => "it did not help",
@@ -66,14 +68,14 @@ pub fn name_tasks(ids: &[impl AsRef<str>]) -> String {
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for EditStatus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
-            Standing::OnTrial => "on trial",
-            Standing::Kept => "kept",
-            Standing::Accepted => "accepted",
-            Standing::Dropped => "dropped",
-            Standing::Rejected => "rejected",
+            EditStatus::OnTrial => "on trial",
+            EditStatus::Kept => "kept",
+            EditStatus::Accepted => "accepted",
+            EditStatus::Dropped => "dropped",
+            EditStatus::Rejected => "rejected",
         })
     }
 }
@@ -104,20 +106,20 @@ impl fmt::Display for Comparison {
     }
 }
 
-impl fmt::Display for Reason {
+impl fmt::Display for FinishReason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
-            Reason::Budget => "the budget for editing is spent",
-            Reason::Epochs => "the last epoch is over",
-            Reason::TargetScore => "the draft reached the target score on train",
-            Reason::NothingLeft => "train has nothing left to teach",
-            Reason::Stuck => "some train tasks are still unsolved, and no edit for them has held up",
-            Reason::ValDiffers => {
+            FinishReason::Budget => "the budget for editing is spent",
+            FinishReason::Epochs => "the last epoch is over",
+            FinishReason::TargetScore => "the draft reached the target score on train",
+            FinishReason::NothingLeft => "train has nothing left to teach",
+            FinishReason::Stuck => "some train tasks are still unsolved, and no edit for them has held up",
+            FinishReason::ValDiffers => {
                 "val fails in ways that train never shows; add train tasks like those in val"
             }
-            Reason::NoEdits => "the editor has no more edits that can be applied",
-            Reason::NeverLoaded => "the target never loaded the skill on a task that should trigger it; check the set-up with `doctor`, and that those tasks are ones for which it would want a skill",
-            Reason::RiskSpent => {
+            FinishReason::NoEdits => "the editor has no more edits that can be applied",
+            FinishReason::NeverLoaded => "the target never loaded the skill on a task that should trigger it; check the set-up with `doctor`, and that those tasks are ones for which it would want a skill",
+            FinishReason::RiskSpent => {
                 "the error budget left is too small for any gate to accept; add val tasks"
             }
         })

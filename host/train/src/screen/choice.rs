@@ -8,7 +8,7 @@ use super::{
     chain::Direction::{Breaks, Mends},
     sample,
 };
-use crate::history::{EditId, Event, Fate, History};
+use crate::history::{EditId, Event, History, ScreenVerdict};
 
 /// An edit is worth its length if it raises the mean result over all checks by this much.
 const COST: f32 = 0.003;
@@ -133,14 +133,14 @@ impl<'a> Choice<'a> {
         changes.map(|change| chance(|account| change[account] > self.cost))
     }
 
-    fn why_dropped(&mut self, edit: EditId, screen: &Screen) -> Fate {
+    fn why_dropped(&mut self, edit: EditId, screen: &Screen) -> ScreenVerdict {
         let is_replaced = self.history.rivals(edit).any(|rival| rival > edit && self.has(rival));
         match self.helps_and_harms(edit) {
             [_, harms] if harms > SURE && screen.change(self.belief(), edit, Breaks) < 0.0 => {
-                Fate::Harmful
+                ScreenVerdict::Harmful
             }
-            _ if is_replaced => Fate::Rewritten,
-            _ => Fate::Useless,
+            _ if is_replaced => ScreenVerdict::Rewritten,
+            _ => ScreenVerdict::Useless,
         }
     }
 }
@@ -157,7 +157,7 @@ impl Screen {
             let is_earned = is_chosen && (pays >= SURE || is_overdue);
             let is_forfeit = !is_chosen && pays <= 1.0 - SURE && self.was_tried(edit);
             if is_earned
-                && applied.fate() != Some(Fate::Kept)
+                && applied.fate() != Some(ScreenVerdict::Kept)
                 && self.change(&self.belief, edit, Mends) > 0.0
             {
                 kept.insert(edit);
@@ -199,8 +199,11 @@ impl Screen {
         dropped: BTreeSet<EditId>,
     ) -> Vec<Event> {
         let event = |edit: &EditId| {
-            let fate =
-                if kept.contains(edit) { Fate::Kept } else { choice.why_dropped(*edit, self) };
+            let fate = if kept.contains(edit) {
+                ScreenVerdict::Kept
+            } else {
+                choice.why_dropped(*edit, self)
+            };
             Event::Screened { edit: *edit, screening: self.screening(choice, *edit, fate) }
         };
         kept.iter().chain(&dropped).map(event).collect()

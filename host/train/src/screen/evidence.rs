@@ -12,15 +12,20 @@ use super::{
     choice::Choice,
     table::{CellIndex, Reading, STEPS},
 };
-use crate::history::{EditId, Fate, Passes, Screening};
+use crate::history::{EditId, Passes, ScreenVerdict, Screening};
 
 impl Screen {
-    pub(super) fn screening(&self, choice: &mut Choice, edit: EditId, fate: Fate) -> Screening {
+    pub(super) fn screening(
+        &self,
+        choice: &mut Choice,
+        edit: EditId,
+        fate: ScreenVerdict,
+    ) -> Screening {
         let (belief, [helps, harms]) = (choice.belief(), choice.helps_and_harms(edit));
         let cells = match fate {
-            Fate::Kept => self.acted_on(belief, edit, Direction::Mends),
-            Fate::Harmful => self.acted_on(belief, edit, Direction::Breaks),
-            Fate::Useless | Fate::Rewritten => {
+            ScreenVerdict::Kept => self.acted_on(belief, edit, Direction::Mends),
+            ScreenVerdict::Harmful => self.acted_on(belief, edit, Direction::Breaks),
+            ScreenVerdict::Useless | ScreenVerdict::Rewritten => {
                 self.compared(edit, self.sources.of_edit(edit).map(|source| source.cell))
             }
         };

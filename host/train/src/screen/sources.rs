@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{CellIndex, Table};
-use crate::history::{Application, History, ProposedEdit, Step};
+use crate::history::{EditResult, History, ProposedEdit, Step};
 
 /// What the editor said of a receipt, as to one edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +48,7 @@ impl Sources {
                 let sources =
                     || of_edit(edit, step, history, table).into_iter().map(|it| (it.cell, it));
                 match &edit.result {
-                    Application::Applied(patch) => {
+                    EditResult::Applied(patch) => {
                         // A rewrite is meant to do its parents' work too.
                         let parents = patch.rewrites.iter().flat_map(|old| meant[*old].clone());
                         let (passed_over, named): (Vec<_>, Vec<_>) = parents
@@ -56,14 +56,14 @@ impl Sources {
                             .partition(|(_, it)| it.mention == Mention::PassedOver);
                         meant[patch.id] = passed_over.into_iter().chain(named).collect();
                     }
-                    Application::Disputes(edits) => {
+                    EditResult::Disputes(edits) => {
                         edits.iter().for_each(|edit| {
                             blamed[*edit].extend(
                                 sources().filter(|(_, it)| it.mention != Mention::PassedOver),
                             )
                         });
                     }
-                    Application::Refused(_) => {}
+                    EditResult::Refused(_) => {}
                 }
             }
         }

@@ -9,7 +9,7 @@ use skillwhet_runner::Sides;
 
 use super::{Screen, table::Measure};
 use crate::history::{
-    Application, EditId, Event, Fate, History, Observation, Patch, ProposedEdit, Step,
+    EditId, EditResult, Event, History, Observation, Patch, ProposedEdit, ScreenVerdict, Step,
 };
 
 /// A run on tasks named by their numbers.
@@ -81,7 +81,7 @@ impl Run {
             ProposedEdit {
                 summary: id.to_string(),
                 fixes: fixes.to_vec(),
-                result: Application::Applied(patch),
+                result: EditResult::Applied(patch),
             }
         };
         let step = Step {
@@ -209,7 +209,7 @@ fn a_failed_rewrite_gives_way_to_its_parent() {
     run.try_each(&[&[1]], score);
     run.round(run.screen().settle(&run.history));
     assert_eq!(Vec::from_iter(run.history.working_edits()), [0]);
-    assert_eq!(run.history.edits[0].fate(), Some(Fate::Kept));
+    assert_eq!(run.history.edits[0].fate(), Some(ScreenVerdict::Kept));
 }
 
 #[test]

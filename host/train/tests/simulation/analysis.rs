@@ -6,7 +6,7 @@ use skillwhet_core::{Metric, Share, Skill, Task, stats::mean};
 use skillwhet_runner::{Pairing, Sides};
 use skillwhet_train::{
     Scale,
-    analysis::{Ablator, Bar, Contrast, Grain, Order},
+    analysis::{Ablator, Contrast, ContrastVerdict, CutCriteria, Granularity},
 };
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 };
 
 const HARD: Scale = Scale { metric: Metric::Hard, mixed_weight: Share::HALF };
-const BAR: Bar = Bar { margin: 0.05, risk: 0.05, passes: 1 };
+const BAR: CutCriteria = CutCriteria { margin: 0.05, risk: 0.05, passes: 1 };
 const FAMILY: Family = Family { train: 30, val: 30, conventions: 4, clutter: 0.0, ..Family::USUAL };
 
 fn tasks(bench: &Bench) -> Vec<Arc<Task>> {
@@ -36,7 +36,7 @@ fn an_equal_pair_is_seldom_told_apart_and_its_interval_covers_zero() {
         let bench = Bench::new(FAMILY, seed);
         let Contrast { verdict, overall, .. } =
             contrast(&bench, bench.world.skill_with(&[0], 1), bench.world.skill_with(&[0], 2));
-        told_apart += usize::from(verdict != Order::Inconclusive);
+        told_apart += usize::from(verdict != ContrastVerdict::Inconclusive);
         covered += usize::from((overall.gain.low..=overall.gain.high).contains(&0.0));
     }
     assert!(
@@ -54,7 +54,9 @@ fn a_real_difference_is_found_both_ways_and_covered() {
         let truth = bench.world.truth(&good) - bench.world.truth(&poor);
         let (up, down) =
             (contrast(&bench, poor.clone(), good.clone()), contrast(&bench, good, poor));
-        found += usize::from((up.verdict, down.verdict) == (Order::Better, Order::Worse));
+        found += usize::from(
+            (up.verdict, down.verdict) == (ContrastVerdict::Better, ContrastVerdict::Worse),
+        );
         covered += usize::from((up.overall.gain.low..=up.overall.gain.high).contains(&truth));
     }
     assert!(found >= 57 && covered >= 55, "of 60: {found} found, {covered} covered");
@@ -66,7 +68,7 @@ fn ablation_intervals_cover_each_lines_effect() {
     for seed in 0..40 {
         let bench = Bench::new(FAMILY, seed);
         let (runner, skill) = (bench.runner(u64::MAX), bench.world.skill_with(&[0, 1], 8));
-        let parts = Grain::Line.parts(&skill);
+        let parts = Granularity::Line.parts(&skill);
         let ablator = Ablator { runner: &runner, skill: &skill, scale: HARD, passes: 1 };
         let ablation =
             block_on(ablator.measure(parts.clone(), &tasks(&bench), usize::MAX)).unwrap();
@@ -110,7 +112,8 @@ fn a_shorter_skill_is_called_no_worse_only_if_it_is() {
             (bench.runner(u64::MAX), bench.world.skill_with(&[0, 1], 8), tasks(&bench));
         let ablator = Ablator { runner: &runner, skill: &skill, scale: HARD, passes: 1 };
         let ablation =
-            block_on(ablator.measure(Grain::Line.parts(&skill), &tasks[..30], usize::MAX)).unwrap();
+            block_on(ablator.measure(Granularity::Line.parts(&skill), &tasks[..30], usize::MAX))
+                .unwrap();
         let shorter = block_on(ablator.shorten(&ablation.parts, &tasks, BAR)).unwrap();
         if let Some(shorter) = shorter.filter(|shorter| shorter.no_worse) {
             shortened += 1;

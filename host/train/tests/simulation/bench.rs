@@ -12,12 +12,12 @@ use skillwhet_core::{
     Digest, Progress, Rollout, Score, Skill, Suite, Task, Tree,
     model::{CallError, Model, Reply, Request, Role, Spend, Usage},
     plugin::{Finding, Grants, Linter, Objection, PluginFault, Proposal, Scorer, Validator},
-    storage::{Attempt, Chat, Checkpoints, Journal, Result},
+    storage::{Attempt, Chat, Checkpoints, DecisionLog, Decisions, Journal, Result},
 };
-use skillwhet_runner::{Caps, Parts, Runner, Stop};
+use skillwhet_runner::{Caps, Runner, RunnerConfig, Stop};
 use skillwhet_train::{
     Briefing, ModelProposer, Proposals, Proposer, Settings, Training, Watcher,
-    history::{Event, History},
+    history::{Event, History, RoundRecord},
     parse_reply,
 };
 
@@ -51,7 +51,7 @@ impl Bench {
     }
 
     pub fn runner(&self, calls: u64) -> Runner {
-        let runner = Runner::new(Parts {
+        let runner = Runner::new(RunnerConfig {
             target: Some(self.target.clone()),
             judge: None,
             commands: None,
@@ -79,6 +79,7 @@ impl Bench {
             settings: self.settings.clone(),
             proposer: self.proposer.clone().unwrap_or(Arc::new(model)),
             runner,
+            log: self.journal.clone(),
             linter: Arc::new(Idle),
             validator: Arc::new(Idle),
             checkpoints: Arc::new(Idle),
@@ -194,16 +195,20 @@ impl Journal for Memory {
         self.with(|tables| drop(tables.trees.insert(tree.digest(), tree.clone())))
     }
 
-    fn decisions(&self) -> Result<Vec<String>> {
-        self.with(|tables| tables.decisions.clone())
-    }
-
-    fn record_decision(&self, json: &str) -> Result<()> {
-        self.with(|tables| tables.decisions.push(json.into()))
-    }
-
     fn spend(&self) -> Result<Spend> {
         self.with(|tables| tables.spend)
+    }
+}
+
+/// Goes through JSON, as a real journal does.
+impl DecisionLog<RoundRecord> for Memory {
+    fn decisions(&self) -> Result<Decisions<'_, RoundRecord>> {
+        let documents = self.with(|tables| tables.decisions.clone())?;
+        Ok(Box::new(documents.into_iter().map(|json| serde_json::from_str(&json))))
+    }
+
+    fn record_decision(&self, round: &RoundRecord) -> Result<()> {
+        self.with(|tables| tables.decisions.push(serde_json::to_string(round).unwrap()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where edits can help, runs find them and leave little junk.
 
 use skillwhet_core::{Digest, Rollout, Split, stats::mean};
-use skillwhet_train::history::Fate;
+use skillwhet_train::history::ScreenVerdict;
 
 use crate::{
     bench::Bench,
@@ -128,7 +128,8 @@ fn thousands_of_checks_that_always_fail_condemn_no_edit() {
         });
         (bench.settings.epochs, bench.settings.gate.repeats) = (Some(1), 12);
         let history = bench.train(4000);
-        let condemned = history.edits.iter().filter(|edit| edit.fate() == Some(Fate::Harmful));
+        let condemned =
+            history.edits.iter().filter(|edit| edit.fate() == Some(ScreenVerdict::Harmful));
         assert_eq!(condemned.count(), 0, "{quarters} quarters");
         assert!(history.last_accepted().is_some(), "{quarters} quarters");
     }

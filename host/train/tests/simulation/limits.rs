@@ -1,7 +1,7 @@
 //! When a run stops, and why.
 
 use skillwhet_core::{Rollout, Split};
-use skillwhet_train::history::{History, Reason};
+use skillwhet_train::history::{FinishReason, History};
 
 use crate::{bench::Bench, world::Family};
 
@@ -9,7 +9,7 @@ use crate::{bench::Bench, world::Family};
 const KIND: Family =
     Family { ceiling: 1.0, clutter: -0.02, rules: [1.0, 0.0, 0.0, 0.0, 0.0], ..Family::USUAL };
 
-fn reason(history: &History) -> Reason {
+fn reason(history: &History) -> FinishReason {
     history.finish.as_ref().unwrap().reason
 }
 
@@ -17,7 +17,7 @@ fn reason(history: &History) -> Reason {
 fn it_stops_by_itself_when_nothing_is_left() {
     let history = Bench::new(KIND, 1).train(5000);
     assert!(
-        reason(&history) == Reason::NothingLeft
+        reason(&history) == FinishReason::NothingLeft
             && history.spend.calls() < 600
             && history.last_accepted().is_some(),
         "{:?} after {}",
@@ -33,7 +33,7 @@ fn it_says_when_val_fails_in_ways_that_train_never_shows() {
         let extra = if task.split == Split::Val { "signature: failed" } else { "" };
         Ok(Rollout { answer: format!("{}{extra}", rollout.answer), ..rollout })
     });
-    assert_eq!(reason(&bench.train(5000)), Reason::ValDiffers);
+    assert_eq!(reason(&bench.train(5000)), FinishReason::ValDiffers);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn epochs_limit_the_train_rollouts_and_prompt_fresh_notes() {
     let mut bench = Bench::new(Family::USUAL, 1);
     bench.settings.epochs = Some(3);
     let history = bench.train(5000);
-    assert_eq!((reason(&history), history.observations.len()), (Reason::Epochs, 3 * 24));
+    assert_eq!((reason(&history), history.observations.len()), (FinishReason::Epochs, 3 * 24));
     let requests = bench.world.requests.lock().unwrap();
     assert!(requests.iter().any(|request| request.contains("has just ended") && request.contains("<notes>\nnoted")));
     assert_eq!(history.gates.len(), 1);
@@ -54,7 +54,7 @@ fn a_target_score_ends_the_editing() {
     bench.settings.target_score = Some(0.7);
     let history = bench.train(600);
     assert!(
-        reason(&history) == Reason::TargetScore
+        reason(&history) == FinishReason::TargetScore
             && history.observations.len() < unlimited.observations.len()
     );
 }

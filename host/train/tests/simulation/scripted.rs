@@ -13,8 +13,8 @@ use skillwhet_core::{
 use skillwhet_runner::{Pairing, Sides};
 use skillwhet_train::{
     Briefing, Scale,
-    analysis::{Ablator, Bar, Contrast, Grain, Order},
-    history::{History, Reason, Verdict},
+    analysis::{Ablator, Contrast, ContrastVerdict, CutCriteria, Granularity},
+    history::{FinishReason, History, Verdict},
 };
 
 use crate::{
@@ -77,7 +77,7 @@ fn teach_each_need(bench: &mut Bench) {
     });
 }
 
-fn reason(history: &History) -> Reason {
+fn reason(history: &History) -> FinishReason {
     history.finish.as_ref().unwrap().reason
 }
 
@@ -104,7 +104,7 @@ fn edits_that_cite_nothing_are_kept_where_one_fault_hides_the_next() {
         let history = bench.train(300);
         assert_eq!(
             (history.accepted_edits().len(), reason(&history)),
-            (6, Reason::NothingLeft),
+            (6, FinishReason::NothingLeft),
             "seed {seed}: {:?}",
             history.gates.last().map(|gate| (&gate.edits, &gate.ruling.reason))
         );
@@ -148,7 +148,8 @@ fn an_idle_edit_is_not_said_to_help_nor_is_val_blamed() {
     let evidence = history.edits[0].screening.as_ref().unwrap().to_string();
     assert!(evidence.starts_with("it did not help: on train tasks train"), "{evidence}");
     assert!(
-        matches!(reason(&history), Reason::Stuck | Reason::NoEdits) && history.gates.is_empty()
+        matches!(reason(&history), FinishReason::Stuck | FinishReason::NoEdits)
+            && history.gates.is_empty()
     );
 }
 
@@ -270,7 +271,10 @@ fn a_slow_skill_gets_no_second_chance() {
     let runner = bench.runner(u64::MAX);
     let pairing = Pairing(block_on(runner.pair(&skills, draws)).unwrap());
     let contrast = Contrast::of(&pairing, MIXED, 0.05).unwrap();
-    assert_eq!((contrast.verdict, contrast.overall.gain.mean), (Order::Inconclusive, 0.0));
+    assert_eq!(
+        (contrast.verdict, contrast.overall.gain.mean),
+        (ContrastVerdict::Inconclusive, 0.0)
+    );
     assert_eq!(runner.spend().calls(), 160);
 }
 
@@ -286,9 +290,10 @@ fn a_shorter_skill_keeps_a_line_that_one_task_needs() {
         let (runner, tasks) =
             (bench.runner(u64::MAX), Vec::from_iter(bench.suite.tasks().cloned()));
         let ablator = Ablator { runner: &runner, skill: &skill, scale: MIXED, passes: 1 };
-        let parts =
-            block_on(ablator.measure(Grain::Line.parts(&skill), &tasks, usize::MAX)).unwrap().parts;
-        let bar = Bar { margin: 0.05, risk: 0.05, passes: 1 };
+        let parts = block_on(ablator.measure(Granularity::Line.parts(&skill), &tasks, usize::MAX))
+            .unwrap()
+            .parts;
+        let bar = CutCriteria { margin: 0.05, risk: 0.05, passes: 1 };
         let shorter = block_on(ablator.shorten(&parts, &tasks, bar)).unwrap().unwrap();
         let cuts_only_idle_lines = shorter.removed.iter().all(|line| *line >= 4);
         assert_eq!(

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Skill, model::Spend, text::count};
 use skillwhet_files::names::RUN_MARKER;
 use skillwhet_runner::{Pairing, Sides, Stop};
-use skillwhet_store::{Earlier, Package, RunFolder, skill_at};
+use skillwhet_store::{Package, RunFolder, SkillAtRevision, skill_at};
 use skillwhet_train::{
     Scale,
-    analysis::{Contrast, Order, default_risk},
+    analysis::{Contrast, ContrastVerdict, default_risk},
 };
 
 use self::stored::StoredEval;
@@ -133,13 +133,13 @@ fn other_side(
         match then
             .with_context(|| format!("`{against}` is not a path, a git revision or `none`"))?
         {
-            Earlier::Found { skill, moved_from } => {
+            SkillAtRevision::Found { skill, moved_from } => {
                 if let Some(folder) = moved_from {
                     terminal.note(&format!("note: in {against}, the skill is at ./{folder}"));
                 }
                 answers.remove_from(&skill)
             }
-            Earlier::Absent { doubts } => {
+            SkillAtRevision::Absent { doubts } => {
                 ensure!(
                     !is_check || doubts.is_empty(),
                     "{against} has no skill in this folder, but has ./{}, which may be this one before a move; check that revision out and give its folder, or pass --against none if the skill is new",
@@ -211,7 +211,7 @@ async fn compare(
         None => terminal.follow(&runner, expected, runner.pair(&skills, draws)).await,
     };
     // With no verdict, a spent budget must not pass for a check that found no regression.
-    if let (Err(stop @ Stop::Spent(_)), false) = (&pairs, job.fail_on_regression) {
+    if let (Err(stop @ Stop::CapReached(_)), false) = (&pairs, job.fail_on_regression) {
         let summary = Unfinished::new(stop, &run, &session.plan)?;
         terminal.result(&summary, &summary);
         return Ok(Exit::Done);
@@ -224,7 +224,7 @@ async fn compare(
     terminal.result(&summary, &summary);
     let contrast = &summary.contrast;
     if !job.fail_on_regression {
-        return Ok(Exit::check(contrast.verdict != Order::Worse));
+        return Ok(Exit::check(contrast.verdict != ContrastVerdict::Worse));
     }
     if contrast.has_regression() {
         return Ok(Exit::CheckFailed);

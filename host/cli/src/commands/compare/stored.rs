@@ -2,7 +2,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
 use skillwhet_core::{Skill, Task};
-use skillwhet_runner::{Job, Pair, Runner, Sides, Stop};
+use skillwhet_runner::{Pair, RolloutJob, Runner, Sides, Stop};
 use skillwhet_store::RunFolder;
 
 use crate::run::{Plan, StoredRollouts, stored_rollouts};
@@ -46,7 +46,7 @@ impl StoredEval {
             Some((*self.rollouts[&task.input_digest()].get(&repeat)?, task, repeat))
         };
         let draws: Vec<_> = draws.into_iter().filter_map(stored).collect();
-        let job = |(_, task, repeat): &(_, Arc<Task>, u32)| Job {
+        let job = |(_, task, repeat): &(_, Arc<Task>, u32)| RolloutJob {
             skill: skill.clone(),
             task: task.clone(),
             repeat: *repeat,

@@ -146,7 +146,7 @@ fn conclude(
     let score = summary.evaluation.means.mixed;
     match stop {
         // With no score, a spent budget must not pass for a met minimum.
-        Some(stop @ Stop::Spent(_)) if score.is_some() || job.min_score.is_none() => {
+        Some(stop @ Stop::CapReached(_)) if score.is_some() || job.min_score.is_none() => {
             terminal.warn(&format!("{stop}; {remedy}"));
         }
         Some(stop) => return Err(stop.into()),

@@ -8,13 +8,13 @@ use std::{
 
 use anyhow::Result;
 use serde::Serialize;
-use skillwhet_authoring::Rubric;
 use skillwhet_core::{
     Digest, File, Scoring, Split, Suite, Task,
     text::{count, one_line},
 };
-use skillwhet_sandbox::{Kind, Scorers};
+use skillwhet_sandbox::{PluginKind, Scorers};
 use skillwhet_suites::ORIGIN_FILE;
+use skillwhet_toolchain::Rubric;
 
 use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
 
@@ -58,7 +58,7 @@ pub async fn run(Args { path, suite }: Args, terminal: &Terminal) -> Result<Exit
     // A rubric can ask for nothing, and its runner may first have to be built.
     let may_ask = suite.tasks().filter(|task| task.scoring.modes() != [Rubric::MODE]);
     let scorers = Scorers::load(&sandbox, &available, may_ask).await?;
-    let kinds = [Kind::Scorer, Kind::LintRule, Kind::Validator];
+    let kinds = [PluginKind::Scorer, PluginKind::LintRule, PluginKind::Validator];
     let plugins = kinds.into_iter().flat_map(|kind| available.of_kind(kind)).filter_map(|plugin| {
         let sha256 = suite.plugins.get(plugin.name())?.digest();
         Some(Plugin { name: plugin.name().into(), kind: plugin.kind().to_string(), sha256 })

@@ -10,7 +10,7 @@ use skillwhet_core::text::count;
 use skillwhet_runner::Stop;
 use skillwhet_sandbox::{LintRules, Validators};
 use skillwhet_store::GitCheckpoints;
-use skillwhet_train::{Budget, ModelProposer, Settings, Training, history::History};
+use skillwhet_train::{Allocation, ModelProposer, Settings, Training, history::History};
 
 use self::settings::{EditingFlags, GateFlags};
 use crate::{
@@ -101,7 +101,7 @@ pub async fn carry_out(
         return Ok(Exit::Done);
     };
 
-    let mut history = History::read(runner.journal(), session.skill)?;
+    let mut history = History::read(&**run.journal(), session.skill)?;
     let watcher = Arc::new(Reporter {
         terminal: terminal.clone(),
         run: run.clone(),
@@ -115,6 +115,7 @@ pub async fn carry_out(
         suite: session.suite,
         settings: job.settings.clone(),
         runner: runner.clone(),
+        log: run.journal().clone(),
         proposer: Arc::new(proposer),
         linter,
         validator,
@@ -154,7 +155,7 @@ fn checkpoints(session: &Session, tag: &str, terminal: &Terminal) -> Result<GitC
 }
 
 fn work(Session { plan, skill, suite, .. }: &Session, settings: &Settings) -> String {
-    let budget = Budget::divide(plan.caps.calls, suite, settings, &[]);
+    let budget = Allocation::divide(plan.caps.calls, suite, settings, &[]);
     format!(
         "Training {} on {}, with {} val and {} test.\n  At most {}; up to {} are held back for the last gate and {} for the test.",
         skill.folder_name(),

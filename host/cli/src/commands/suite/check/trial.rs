@@ -43,7 +43,7 @@ pub async fn roll_out(
     let (evaluation, stop) = terminal.follow(&runner, rollouts, scoring).await;
     record_result(&run, &evaluation)?;
     match stop {
-        Some(stop @ Stop::Spent(_)) => findings.add(Warning, "unfinished", stop.to_string()),
+        Some(stop @ Stop::CapReached(_)) => findings.add(Warning, "unfinished", stop.to_string()),
         Some(stop) => return Err(stop.into()),
         None => {}
     }

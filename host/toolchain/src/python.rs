@@ -1,3 +1,5 @@
+//! Builds Python into a component with componentize-py, which is installed if need be.
+
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -7,24 +9,23 @@ use anyhow::{Context, Result};
 use skillwhet_files::Folder;
 use tokio::process::Command;
 
-use super::Tools;
-use crate::{World, language::WIT};
+use crate::{Tools, sdk::WIT};
 
 const PROGRAM: &str = "componentize-py";
 pub const VERSION: &str = "0.25.1";
 const INSTALL_PYTHON: &str = "`apt-get install python3-venv` or `brew install python`";
 
-/// Packages come from `environment`, or else from the user's own.
+/// `world` names a world of the WIT package. Packages come from `environment`, or else from the user's own.
 pub async fn build(
     tools: &Tools,
-    world: World,
+    world: &str,
     project: &Path,
     out: &Path,
     environment: Option<&Path>,
 ) -> Result<()> {
     let mut command = Command::new(program(tools, project).await?);
-    command.args(["--quiet", "--wit-path", WIT, "--world", world.name(), "componentize"]);
-    command.arg(format!("skillwhet._worlds.{}", world.identifier())).arg("--output").arg(out);
+    command.args(["--quiet", "--wit-path", WIT, "--world", world, "componentize"]);
+    command.arg(format!("skillwhet._worlds.{}", world.replace('-', "_"))).arg("--output").arg(out);
     command.current_dir(project).envs(environment.map(|folder| ("VIRTUAL_ENV", folder)));
     tools.run(&mut command, &by_hand()).await.map(drop)
 }

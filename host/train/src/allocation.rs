@@ -23,7 +23,7 @@ const FEW_PAIRS: f64 = 20.0;
 
 /// A division of `total` calls. A judge's calls are counted as part of their rollout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Budget {
+pub struct Allocation {
     pub total: usize,
     /// Held back for the last gate.
     pub gate: usize,
@@ -33,7 +33,7 @@ pub struct Budget {
     pub editor: usize,
 }
 
-impl Budget {
+impl Allocation {
     pub const NARROWEST_ROUND: usize = 4;
 
     /// `gains` are the draft's on train tasks so far. The larger they are, the less a gate needs.
@@ -93,9 +93,14 @@ impl Training {
     }
 
     /// `left` is from [`Training::left`].
-    pub(crate) fn budget(&self, history: &History, left: usize) -> Budget {
+    pub(crate) fn budget(&self, history: &History, left: usize) -> Allocation {
         let spent = history.spend.target_calls + history.spend.editor_calls;
-        Budget::divide(spent + left as u64, &self.suite, &self.settings, &self.train_gains(history))
+        Allocation::divide(
+            spent + left as u64,
+            &self.suite,
+            &self.settings,
+            &self.train_gains(history),
+        )
     }
 
     /// On each train task that met the seed skill and a later draft: the latest score less the first.
