@@ -108,6 +108,8 @@ fn a_command_that_prints_only_an_error_has_not_answered() {
         let output = eval(&project([task("a", "fine")]), script, "");
         assert_eq!(output.exits(3).says("log in to it again").json()["scored"], 0);
     }
+    let silent = eval(&project([task("a", "fine")]), "true", "--max-calls 3");
+    assert_eq!(silent.says("no output").json()["scored"], 0);
     let about_errors = project([task("Which error is raised?", "TypeError")]);
     assert_eq!(scores(eval(&about_errors, "echo 'TypeError: a is null'", "")), [1.0]);
     let silent_work = "echo 'warning: old API key' >&2; touch made";

@@ -128,12 +128,22 @@ impl Driver for Shell {
         if code != 0 || ((is_error || fault::is_notice(said)) && !is_asked_for(said, purpose)) {
             return Err(self.failure(errand.cell, code, &format!("{stderr} {answer}")));
         }
-        // A request with no instructions only asks whether the command runs.
-        if answer.is_empty() && !(matches!(purpose, Purpose::Chat("")) && stderr.is_empty()) {
+        if answer.is_empty() && (wants_reply(purpose) || !stderr.trim().is_empty()) {
             transcript.error_if_idle =
                 Some(self.failure(errand.cell, code, &format!("no output {stderr}")));
         }
         Ok(transcript)
+    }
+}
+
+/// A task that is scored on its files needs none, and a request with no instructions only asks
+/// whether the command runs.
+fn wants_reply(purpose: Purpose) -> bool {
+    match purpose {
+        Purpose::Task { task, .. } => {
+            !task.scoring.modes().iter().any(|mode| ["files", "command"].contains(mode))
+        }
+        Purpose::Chat(system) => !system.is_empty(),
     }
 }
 
