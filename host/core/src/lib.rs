@@ -1,4 +1,4 @@
-//! The words that the rest of skillwhet is written in, and the traits through which it
+//! The types that all of skillwhet shares, and the traits through which it
 //! reaches the outside world. Nothing here does I/O.
 
 mod digest;

@@ -11,7 +11,8 @@ use crate::{
 };
 
 /// Each method makes one try. Retries, deadlines and budgets belong to the runner, which
-/// ends a call by dropping its future. What it must know even then goes into `progress`.
+/// ends a call by dropping its future. A call reports its usage to `progress` as it goes, so that
+/// the runner knows it even then.
 #[async_trait]
 pub trait Model: Send + Sync {
     /// Digests the name and the settings that can change an answer; never a key or an address.
@@ -57,8 +58,8 @@ pub struct Reply {
 /// Each message holds the provider's words and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CallError {
-    /// The network, the server or a rate limit: worth another try. `retry_after` marks the last,
-    /// and is zero if the server named no time.
+    /// The network, the server or a rate limit: worth another try. `retry_after` is set only for a
+    /// rate limit, and is zero if the server named no time.
     #[error("{message}")]
     Transient { message: String, retry_after: Option<Duration> },
     /// This request alone cannot be served, as when it overflows the context window.

@@ -1,4 +1,4 @@
-//! What a call has shown of itself so far. It outlives a call that fails or is ended.
+//! What is known of a call while it runs. The runner can still read it if the call fails or times out.
 
 use std::{
     pin::pin,

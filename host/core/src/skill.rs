@@ -83,7 +83,7 @@ impl Skill {
         Frontmatter::parse(self.text())
     }
 
-    /// What an agent knows the skill by.
+    /// The name under which an agent lists the skill.
     pub fn name(&self) -> String {
         let frontmatter = self.frontmatter().ok();
         let name = frontmatter.as_ref().and_then(|it| it.string("name")).map(str::trim);

@@ -2,9 +2,12 @@
 //! task, or one cluster of them.
 
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::{
+    distribution::{ContinuousCDF, Normal, StudentsT},
+    statistics::Statistics,
+};
 
-/// The mean; 0 of nothing.
+/// The mean, which is 0 if there are no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, n) = values.into_iter().fold((0.0, 0u32), |(sum, n), value| (sum + value, n + 1));
     sum / f64::from(n.max(1))
@@ -13,6 +16,11 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 pub fn mean_if_any(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values = values.into_iter().peekable();
     values.peek().is_some().then(|| mean(values))
+}
+
+/// The sample standard deviation, if there are at least two values.
+pub fn standard_deviation(values: &[f64]) -> Option<f64> {
+    (values.len() > 1).then(|| values.std_dev())
 }
 
 /// A mean with its 95% interval.
@@ -62,7 +70,7 @@ pub fn permutation_p_value(gains: &[f64]) -> f64 {
     }
     let size = |gain: f64| (gain.abs() / largest * LEVELS).ceil() as usize;
     let lost: usize = gains.iter().filter(|gain| **gain < 0.0).map(|gain| size(*gain)).sum();
-    // chance[k]: that the tasks so far, with random signs, lose k in all.
+    // chance[k] is the chance that the tasks so far, with random signs, lose k in all.
     let mut chance = vec![0.0; lost + 1];
     chance[0] = 1.0;
     for size in gains.into_iter().map(size) {
@@ -73,11 +81,10 @@ pub fn permutation_p_value(gains: &[f64]) -> f64 {
     chance.iter().sum()
 }
 
-/// Takes a gain for each pair of rollouts.
-///
 /// The chance of gains like these if none has an expected value above 0, and none can fall below
 /// `-worst`: Gaffke's test for a bounded mean. It weighs the gains at random, together with one
-/// unseen loss of `worst`, and asks how often the losses come out ahead.
+/// unseen loss of `worst`, and asks how often the losses come out ahead. Each gain is that of
+/// one pair of rollouts.
 pub fn bounded_p_value(gains: &[f64], worst: f64) -> f64 {
     // Up to this many pairs of a gain and a loss are counted out exactly.
     const EXACT: usize = 4_000_000;
@@ -89,8 +96,8 @@ pub fn bounded_p_value(gains: &[f64], worst: f64) -> f64 {
         let spread = wins.iter().chain(&losses).map(|size| size * size).sum::<f64>().sqrt();
         return Normal::standard().sf((gains.iter().sum::<f64>() - worst) / spread);
     }
-    // The weights are exponential, so the two sums are clocks that race through their terms.
-    // behind[k]: the chance that the wins are the shorter, with the first k of the losses to run.
+    // The weights are exponential and so memoryless, which lets the sums be compared a term at a time.
+    // behind[k] is the chance that the weighted wins so far are less than the first k losses.
     let mut behind = vec![1.0; losses.len() + 1];
     for win in wins {
         behind[0] = 0.0;

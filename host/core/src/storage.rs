@@ -23,7 +23,7 @@ impl StorageError {
 
 pub type Result<T> = std::result::Result<T, StorageError>;
 
-/// Which attempt a rollout was.
+/// The skill, task and repeat that a rollout was made for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
     pub skill: Digest,
@@ -59,7 +59,7 @@ pub struct StoredStep {
 pub trait Journal: Send + Sync {
     fn rollout(&self, key: Digest) -> Result<Option<Rollout>>;
     fn record_rollout(&self, key: Digest, attempt: &Attempt, rollout: &Rollout) -> Result<()>;
-    /// No rollout of the skill is of this repeat, or of a later one.
+    /// An upper bound on how many repeats of the skill's rollouts are recorded.
     fn repeats(&self, _skill: Digest) -> Result<u32> {
         Ok(u32::MAX)
     }
@@ -70,7 +70,7 @@ pub trait Journal: Send + Sync {
     /// Notes a call that was paid for, or may have been, and brought no result.
     fn record_loss(&self, role: Role, usage: Usage) -> Result<()>;
 
-    /// The name that first answered for a model's identity, which is `name` if none has yet.
+    /// The model name that the server first reported for `identity`. The first call records `name`.
     fn first_served(&self, identity: Digest, name: &str) -> Result<String>;
 
     /// `scorer` digests everything but the rollout that the score depends on.

@@ -1,4 +1,4 @@
-//! Shortening and showing other people's text.
+//! Shortening untrusted text, and making it safe to print.
 
 use std::borrow::Cow;
 
@@ -30,7 +30,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
 }
 
 /// Whether a terminal would act on a character, other than as a newline or a tab.
-fn acts(c: char) -> bool {
+fn is_terminal_control(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t')
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -39,19 +39,23 @@ fn acts(c: char) -> bool {
 pub fn printable_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
     for c in json.chars() {
-        if acts(c) { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
+        if is_terminal_control(c) {
+            shown += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }
 
 /// `text` with everything that a terminal would act on, except newlines and tabs, spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(acts) {
+    if !text.contains(is_terminal_control) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_terminal_control(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
 }
@@ -62,7 +66,18 @@ pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
-/// A small sum gets more digits, so that it does not pass for nothing.
+/// The first `most` items. If there are others, a last item such as "3 more" counts them, with
+/// `prefix` before it.
+pub fn first_and_more(
+    items: impl ExactSizeIterator<Item = String>,
+    most: usize,
+    prefix: &str,
+) -> Vec<String> {
+    let rest = items.len().saturating_sub(most);
+    items.take(most).chain((rest > 0).then(|| format!("{prefix}{rest} more"))).collect()
+}
+
+/// A small sum gets more digits, so that it does not round to $0.00.
 pub fn dollars(cost: f64) -> String {
     format!("${cost:.*}", if cost > 0.0 && cost < 0.1 { 4 } else { 2 })
 }
@@ -82,6 +97,13 @@ mod tests {
         assert_eq!(one_line("  a\r\n\tb ", 3), "a b");
         assert_eq!(one_line("abc def", 4), "abc…");
         assert_eq!(one_line("\u{1b}[2J", 9), "\\u{1b}[2J");
+    }
+
+    #[test]
+    fn items_left_out_are_counted() {
+        let items = || ["a", "b", "c"].map(String::from).into_iter();
+        assert_eq!(first_and_more(items(), 3, "and "), ["a", "b", "c"]);
+        assert_eq!(first_and_more(items(), 1, "and "), ["a", "and 2 more"]);
     }
 
     #[test]

@@ -46,7 +46,7 @@ pub struct Tree(Arc<Content>);
 #[derive(Clone, Debug, Default)]
 struct Content {
     files: BTreeMap<String, File>,
-    /// Kept, since thousands of tasks may share one tree of thousands of files.
+    /// Cached, since thousands of tasks may share one tree of thousands of files.
     digest: OnceLock<Digest>,
 }
 

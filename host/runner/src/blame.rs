@@ -12,16 +12,16 @@ use skillwhet_core::{
 use crate::{
     Stop,
     budget::Reservation,
-    calls::{Calls, Tried},
-    deadline::Late,
+    calls::{Calls, TriesResult},
+    deadline::Timeout,
 };
 
 /// This many series of tries that fail in a row block the run even if probes are answered, so that
 /// the rest of a large batch is not tried in vain.
-const MOST_ERRORS: usize = 16;
-const PROBE: &str = "Reply with the word OK.";
+const MAX_ERRORS_IN_A_ROW: usize = 16;
+const PROBE_PROMPT: &str = "Reply with the word OK.";
 
-pub enum Bought<'a, T> {
+pub enum CallResult<'a, T> {
     Answer(T, Reservation<'a>),
     /// The skill is too slow. The call is charged, and must be journalled.
     TimedOut(Usage),
@@ -29,53 +29,53 @@ pub enum Bought<'a, T> {
 }
 
 impl Calls {
-    pub async fn buy<T, F>(
+    pub async fn call<T, F>(
         &self,
         role: Role,
         model: &dyn Model,
         key: Digest,
         call: impl Fn(Arc<Progress>) -> F,
-    ) -> Result<Bought<'_, T>, Stop>
+    ) -> Result<CallResult<'_, T>, Stop>
     where
         F: Future<Output = Result<T, CallError>>,
     {
         let (mut has_failed, mut has_timed_out) = (false, false);
         loop {
-            match self.try_for(role, key, &call).await? {
-                Tried::Answer(answer, signs, reservation) => {
+            match self.with_retries(role, key, &call).await? {
+                TriesResult::Answer(answer, signs, reservation) => {
                     self.errors_in_a_row.store(0, Relaxed);
                     if let Some(Err(stop)) = signs.model.map(|it| self.check_name(role, model, &it))
                     {
                         let stop = self.stop(stop);
-                        self.lose(role, reservation.forfeit(signs.usage))?;
+                        self.record_loss(role, reservation.charge_lost(signs.usage))?;
                         return Err(stop);
                     }
-                    return Ok(Bought::Answer(answer, reservation));
+                    return Ok(CallResult::Answer(answer, reservation));
                 }
-                Tried::Refused(message) => return Ok(Bought::Error(message)),
-                Tried::Failed(message) => {
-                    if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= MOST_ERRORS {
+                TriesResult::Refused(message) => return Ok(CallResult::Error(message)),
+                TriesResult::Failed(message) => {
+                    if self.errors_in_a_row.fetch_add(1, Relaxed) + 1 >= MAX_ERRORS_IN_A_ROW {
                         return Err(self.stop(Stop::Blocked(message)));
                     }
                     self.confirm_up(role, model).await?;
                     // The first time, an outage may have ended just now.
                     if std::mem::replace(&mut has_failed, true) {
-                        return Ok(Bought::Error(message));
+                        return Ok(CallResult::Error(message));
                     }
                 }
-                Tried::TimedOut(Late::Working, _, usage) if role == Role::Target => {
-                    return Ok(Bought::TimedOut(usage));
+                TriesResult::TimedOut(Timeout::Working, _, usage) if role == Role::Target => {
+                    return Ok(CallResult::TimedOut(usage));
                 }
-                Tried::TimedOut(_, sent, usage) => {
+                TriesResult::TimedOut(_, sent, usage) => {
                     let is_scored =
                         role == Role::Target && !self.health(role).excuses(sent, has_timed_out);
                     let is_up = self.confirm_up(role, model).await;
                     if is_scored && is_up.is_ok() {
-                        return Ok(Bought::TimedOut(usage));
+                        return Ok(CallResult::TimedOut(usage));
                     }
-                    self.lose(role, usage).and(is_up)?;
+                    self.record_loss(role, usage).and(is_up)?;
                     if std::mem::replace(&mut has_timed_out, true) {
-                        return Ok(Bought::Error(format!(
+                        return Ok(CallResult::Error(format!(
                             "the {role} timed out twice; raise --timeout"
                         )));
                     }
@@ -93,16 +93,16 @@ impl Calls {
         if health.has_answered_after(now) {
             return Ok(());
         }
-        let request = &Request { system: String::new(), user: PROBE.into(), seed: 0 };
+        let request = &Request { system: String::new(), user: PROBE_PROMPT.into(), seed: 0 };
         let probe = |progress: Arc<Progress>| async move { model.chat(request, &progress).await };
-        let outage = match self.try_for(role, model.identity(), &probe).await? {
-            Tried::Answer(reply, _, reservation) => {
-                return self.lose(role, reservation.forfeit(reply.usage));
+        let outage = match self.with_retries(role, model.identity(), &probe).await? {
+            TriesResult::Answer(reply, _, reservation) => {
+                return self.record_loss(role, reservation.charge_lost(reply.usage));
             }
-            Tried::Refused(_) => return Ok(()),
-            Tried::Failed(message) => message,
-            Tried::TimedOut(.., usage) => {
-                self.lose(role, usage)?;
+            TriesResult::Refused(_) => return Ok(()),
+            TriesResult::Failed(message) => message,
+            TriesResult::TimedOut(.., usage) => {
+                self.record_loss(role, usage)?;
                 format!(
                     "the {role} gives no answer in time, even to a request for one word; check \
                      that its server is up, or raise --timeout"

@@ -27,7 +27,7 @@ pub struct Budget {
 
 struct Ledger {
     spend: Spend,
-    /// By role: its calls in flight, and its dearest call so far, which each is assumed to cost.
+    /// By role: its calls in flight, and its highest cost so far, which each is assumed to cost.
     roles: [(u64, Option<f64>); 3],
     /// Whether an answer came with no cost, which makes a cap on cost impossible to keep.
     unpriced: bool,
@@ -62,7 +62,7 @@ impl Budget {
 
     /// About how many calls the tightest cap leaves after `spend`.
     pub fn calls_left(&self, spend: &Spend) -> u64 {
-        // Estimates keep a tenth in hand, since later calls may be dearer or slower.
+        // Estimates keep a tenth in reserve, since later calls may cost more or take longer.
         let at_rate = |cap: f64, used: f64, calls: u64| {
             if used > 0.0 && calls > 0 {
                 (0.9 * (cap - used) / used * calls as f64) as u64
@@ -124,7 +124,7 @@ impl Budget {
             ledger.roles.iter().map(|(calls, cost)| *calls as f64 * cost.unwrap_or(0.0)).sum();
         let committed = ledger.spend.known_cost + ledger.spend.assumed_cost + reserved;
         let fits = match ledger.roles[role as usize] {
-            (_, Some(dearest)) => committed + dearest <= cap,
+            (_, Some(max_cost)) => committed + max_cost <= cap,
             // A role's first call in this process goes alone, and is taken to cost the mean so far.
             (in_flight, None) => {
                 let priced = ledger.spend.calls() - ledger.spend.unpriced_calls;
@@ -148,20 +148,20 @@ impl Reservation<'_> {
         ledger.spend.add(self.1, usage);
         match usage.cost {
             Some(cost) => {
-                let dearest = &mut ledger.roles[self.1 as usize].1;
-                *dearest = Some(dearest.map_or(cost, |old| old.max(cost)));
+                let max_cost = &mut ledger.roles[self.1 as usize].1;
+                *max_cost = Some(max_cost.map_or(cost, |old| old.max(cost)));
             }
             None => ledger.unpriced = true,
         }
     }
 
     /// Charges any other call, and returns the charge. One whose cost is unknown is assumed to be
-    /// at least as dear as any answer so far.
-    pub fn forfeit(self, mut usage: Usage) -> Usage {
+    /// at least as costly as any answer so far.
+    pub fn charge_lost(self, mut usage: Usage) -> Usage {
         let mut ledger = self.0.ledger.lock().unwrap();
-        let dearest = ledger.roles[self.1 as usize].1.unwrap_or(0.0);
+        let max_cost = ledger.roles[self.1 as usize].1.unwrap_or(0.0);
         usage.assumed_cost =
-            if usage.cost.is_some() { 0.0 } else { usage.assumed_cost.max(dearest) };
+            if usage.cost.is_some() { 0.0 } else { usage.assumed_cost.max(max_cost) };
         ledger.spend.add(self.1, usage);
         usage
     }

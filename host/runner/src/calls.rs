@@ -22,20 +22,20 @@ use tokio::{
 use crate::{
     RunnerConfig, Stop,
     budget::{Budget, Reservation},
-    deadline::{Late, in_time},
-    health::{Health, Sent},
+    deadline::{Timeout, in_time},
+    health::{CallNumber, Health},
     throttle::Throttle,
-    tries::{Tries, doubled},
+    tries::{Tries, backoff},
 };
 
 /// How often to try a quota that does not say when it resets.
 const QUOTA_POLL: Duration = Duration::from_secs(600);
 
 /// How the tries at one request ended.
-pub enum Tried<'a, T> {
+pub enum TriesResult<'a, T> {
     Answer(T, Signs, Reservation<'a>),
     /// The try is charged, and not yet journalled.
-    TimedOut(Late, Sent, Usage),
+    TimedOut(Timeout, CallNumber, Usage),
     /// The server is up, and cannot serve this request.
     Refused(String),
     /// No try was answered, which may be an outage.
@@ -61,9 +61,9 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(budget: Budget, parts: RunnerConfig) -> Self {
+    pub fn new(budget: Budget, config: RunnerConfig) -> Self {
         let RunnerConfig { jobs, timeout, wait_for_quota, mixes_models, journal, notify, .. } =
-            parts;
+            config;
         Self {
             budget,
             throttle: Throttle::new(jobs),
@@ -81,7 +81,7 @@ impl Calls {
         }
     }
 
-    /// Held from looking for a result until it is journalled, so that twins buy it once.
+    /// Held from looking for a result until it is journalled, so that equal requests make one call.
     pub async fn claim(&self, key: Digest) -> OwnedMutexGuard<()> {
         let claim = {
             let mut claims = self.claims.lock().unwrap();
@@ -101,7 +101,7 @@ impl Calls {
         stop
     }
 
-    /// A stop, or the cap on time, cuts it short.
+    /// Sleeps for `wait`, or until the run stops or reaches its cap on time.
     async fn sleep(&self, wait: Duration) {
         let stopping = self.stopping.notified();
         if self.stopped.get().is_none() && !wait.is_zero() {
@@ -112,9 +112,10 @@ impl Calls {
     async fn back_off(&self, key: Digest, pause: Duration, retry_after: Option<Duration>) {
         // Each call waits a little longer than the next, so that they do not return together.
         let pause = pause.mul_f64(1.0 + (key.seed() % 256) as f64 / 1024.0);
-        let least = retry_after.map_or(pause, |wait| wait.max(doubled(0)));
+        let least = retry_after.map_or(pause, |wait| wait.max(backoff(0)));
         self.sleep(least).await;
-        // An answer shows that a rate limit has lifted. Asleep, this call would lose to newer ones.
+        // Any answer shows that a rate limit has lifted, so this call wakes before newer ones
+        // take its turn.
         let rest = self.sleep(pause.saturating_sub(least));
         select(pin!(rest), pin!(self.answering.notified())).await;
     }
@@ -128,18 +129,18 @@ impl Calls {
     }
 
     /// Journals a call that is charged, and that brought no result.
-    pub fn lose(&self, role: Role, usage: Usage) -> Result<(), Stop> {
+    pub fn record_loss(&self, role: Role, usage: Usage) -> Result<(), Stop> {
         self.budget.count_as_lost();
         self.journal.record_loss(role, usage).map_err(|error| self.stop(error))
     }
 
     /// Tries a request until it is answered, times out, or has failed too often.
-    pub async fn try_for<T, F>(
+    pub async fn with_retries<T, F>(
         &self,
         role: Role,
         key: Digest,
         call: &impl Fn(Arc<Progress>) -> F,
-    ) -> Result<Tried<'_, T>, Stop>
+    ) -> Result<TriesResult<'_, T>, Stop>
     where
         F: Future<Output = Result<T, CallError>>,
     {
@@ -157,30 +158,34 @@ impl Calls {
                     slot.answered();
                     health.answer(sent);
                     self.answering.notify_waiters();
-                    return Ok(Tried::Answer(answer, signs, reservation));
+                    return Ok(TriesResult::Answer(answer, signs, reservation));
                 }
                 Err(late) => {
-                    return Ok(Tried::TimedOut(late, sent, reservation.forfeit(signs.usage)));
+                    return Ok(TriesResult::TimedOut(
+                        late,
+                        sent,
+                        reservation.charge_lost(signs.usage),
+                    ));
                 }
                 Ok(Err(error)) => error,
             };
             let Usage { input_tokens, output_tokens, cost, .. } = signs.usage;
             let is_paid = input_tokens + output_tokens > 0 || cost.is_some_and(|cost| cost > 0.0);
             if is_paid {
-                self.lose(role, reservation.forfeit(signs.usage))?;
+                self.record_loss(role, reservation.charge_lost(signs.usage))?;
             } else {
                 drop(reservation);
             }
 
             let (message, retry_after) = match error {
                 CallError::Transient { message, retry_after } => (message, retry_after),
-                CallError::Unservable(message) => return Ok(Tried::Refused(message)),
+                CallError::Unservable(message) => return Ok(TriesResult::Refused(message)),
                 CallError::Settings(message) => return Err(self.stop(Stop::Settings(message))),
                 CallError::Quota { message, resets_in } if self.waits(resets_in) => {
                     drop(slot);
                     (self.notify)(&format!("waiting for the quota: {message}"));
-                    // A reset that is past, and still refuses, is asked about less and less often.
-                    let least = doubled(waits).min(QUOTA_POLL);
+                    // If the quota is still refused after its reset time, the pauses grow.
+                    let least = backoff(waits).min(QUOTA_POLL);
                     self.sleep(resets_in.unwrap_or(QUOTA_POLL).max(least)).await;
                     waits += 1;
                     continue;
@@ -196,10 +201,14 @@ impl Calls {
                 drop(slot)
             }
             if is_paid && !tries.may_pay_again() {
-                return Ok(Tried::Refused(message));
+                return Ok(TriesResult::Refused(message));
             }
             let Some(pause) = tries.next_pause(retry_after, health.answers()) else {
-                let ending = if tries.are_singled_out() { Tried::Refused } else { Tried::Failed };
+                let ending = if tries.are_singled_out() {
+                    TriesResult::Refused
+                } else {
+                    TriesResult::Failed
+                };
                 return Ok(ending(message));
             };
             (self.notify)(&format!("trying again: {message}"));

@@ -4,14 +4,14 @@ use std::pin::pin;
 
 use skillwhet_core::{Progress, progress::within};
 
-pub enum Late {
+pub enum Timeout {
     /// The model or its tools were at work to the end.
     Working,
     /// Nothing was heard in the second half of the time, so the server may be dead.
     Silent,
 }
 
-pub async fn in_time<T>(progress: &Progress, call: impl Future<Output = T>) -> Result<T, Late> {
+pub async fn in_time<T>(progress: &Progress, call: impl Future<Output = T>) -> Result<T, Timeout> {
     let (mut call, mut steps) = (pin!(call), 0);
     for _half in 0..2 {
         steps = progress.signs().steps;
@@ -20,5 +20,5 @@ pub async fn in_time<T>(progress: &Progress, call: impl Future<Output = T>) -> R
         }
     }
     let signs = progress.signs();
-    Err(if signs.runs_tool || signs.steps > steps { Late::Working } else { Late::Silent })
+    Err(if signs.runs_tool || signs.steps > steps { Timeout::Working } else { Timeout::Silent })
 }

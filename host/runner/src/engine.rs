@@ -9,10 +9,11 @@ use skillwhet_core::{
 };
 
 use crate::{
-    Caps, Outcome, Scored, Stop, blame::Bought, budget::Budget, calls::Calls, grants::RolloutGrants,
+    Caps, Outcome, Scored, Stop, blame::CallResult, budget::Budget, calls::Calls,
+    grants::RolloutGrants,
 };
 
-/// What a runner is made of.
+/// A runner's models, journal and limits.
 pub struct RunnerConfig {
     /// `None` for a runner that only scores stored rollouts again.
     pub target: Option<Arc<dyn Model>>,
@@ -47,7 +48,7 @@ pub struct ChatReply {
     /// The chat's key in the journal.
     pub key: Digest,
     pub reply: Reply,
-    /// Whether it was bought just now, and not found in the journal.
+    /// Whether the call was made just now, and not found in the journal.
     pub is_new: bool,
 }
 
@@ -110,7 +111,7 @@ impl Runner {
         self.each(jobs.into_iter().map(|job| self.run(job))).await.into_iter().collect()
     }
 
-    /// Sees every piece of work through, even after a stop, so that no answer is lost.
+    /// Waits for every piece of work, even after a stop, so that no answer is lost.
     pub(crate) async fn each<T>(
         &self,
         work: impl Iterator<Item = impl Future<Output = T>>,
@@ -131,9 +132,9 @@ impl Runner {
         let key =
             Digest::of_json(&(target.identity(), skill.digest(), draw, ends_at_trigger(task)));
         let _claim = self.calls.claim(key).await;
-        // A timeout says nothing of what another deadline would bring.
-        let late = Digest::of_json(&(key, self.calls.timeout));
-        for key in [key, late] {
+        // A timeout is stored under its deadline, so that a run with a longer one tries again.
+        let timeout_key = Digest::of_json(&(key, self.calls.timeout));
+        for key in [key, timeout_key] {
             if let Some(rollout) = self.journal.rollout(key)? {
                 return self.conclude(&job, key, rollout).await;
             }
@@ -141,13 +142,15 @@ impl Runner {
         let call = |progress: Arc<Progress>| async move {
             target.roll_out(skill, task, draw.seed(), &progress).await
         };
-        let bought = self.calls.buy(Role::Target, target, key, call).await?;
-        let (key, rollout, reservation) = match bought {
-            Bought::Answer(rollout, reservation) => (key, rollout, Some(reservation)),
-            Bought::TimedOut(usage) => {
-                (late, Rollout { ending: Ending::TimedOut, usage, ..Rollout::default() }, None)
-            }
-            Bought::Error(problem) => return Ok(Outcome::Error(problem)),
+        let result = self.calls.call(Role::Target, target, key, call).await?;
+        let (key, rollout, reservation) = match result {
+            CallResult::Answer(rollout, reservation) => (key, rollout, Some(reservation)),
+            CallResult::TimedOut(usage) => (
+                timeout_key,
+                Rollout { ending: Ending::TimedOut, usage, ..Rollout::default() },
+                None,
+            ),
+            CallResult::Error(problem) => return Ok(Outcome::Error(problem)),
         };
         let attempt = Attempt {
             skill: skill.digest(),
@@ -254,10 +257,10 @@ impl Runner {
         }
         let asked = &request;
         let call = |progress: Arc<Progress>| async move { model.chat(asked, &progress).await };
-        let (reply, reservation) = match self.calls.buy(role, model, key, call).await? {
-            Bought::Answer(reply, reservation) => (reply, reservation),
-            Bought::TimedOut(_) => unreachable!("only a rollout's timeout is a result"),
-            Bought::Error(problem) => return Ok(Err(problem)),
+        let (reply, reservation) = match self.calls.call(role, model, key, call).await? {
+            CallResult::Answer(reply, reservation) => (reply, reservation),
+            CallResult::TimedOut(_) => unreachable!("only a rollout's timeout is a result"),
+            CallResult::Error(problem) => return Ok(Err(problem)),
         };
         let chat = Chat { role, request, reply };
         self.journal.record_chat(key, &chat).map_err(|error| self.calls.stop(error))?;

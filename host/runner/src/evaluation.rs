@@ -12,7 +12,7 @@ use futures::TryFutureExt;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{
     Check, Digest, Metric, Score, Share, Skill, Split, Task,
-    stats::{Estimate, mean, mean_if_any},
+    stats::{Estimate, mean_if_any, standard_deviation},
 };
 
 use crate::{Outcome, RolloutJob, Runner, Stop, Tally, Triggering};
@@ -74,7 +74,7 @@ pub struct Evaluation {
     #[serde(flatten)]
     pub tally: Tally,
     pub triggering: Option<Triggering>,
-    /// Rollouts that a stop left unbought.
+    /// Rollouts that were not made because the run stopped.
     pub pending: usize,
     pub tasks: Vec<TaskResult>,
 }
@@ -95,14 +95,8 @@ pub fn units<'a>(tasks: impl IntoIterator<Item = &'a Arc<Task>>) -> Vec<Vec<usiz
     units
 }
 
-fn deviation(values: &[f64]) -> Option<f64> {
-    let centre = mean(values.iter().copied());
-    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
-    (values.len() > 1).then(|| (squares / (values.len() - 1) as f64).sqrt())
-}
-
 /// One task's repeats, in order.
-type Repeats = Vec<Result<Outcome, Stop>>;
+type RepeatResults = Vec<Result<Outcome, Stop>>;
 
 impl Runner {
     /// Scores `skill`. A stop comes with what was scored before it.
@@ -124,7 +118,7 @@ impl Runner {
         let begun = (0..repeats).take_while(|repeat| *repeat < held || !stopped.load(Relaxed));
         let jobs = begun.flat_map(|repeat| tasks.iter().map(move |task| job(repeat, task)));
         let run = |job| self.run(job).inspect_err(|_| stopped.store(true, Relaxed));
-        let mut results = vec![Repeats::new(); tasks.len()];
+        let mut results = vec![RepeatResults::new(); tasks.len()];
         for (index, result) in self.each(jobs.map(run)).await.into_iter().enumerate() {
             results[index % tasks.len()].push(result);
         }
@@ -136,7 +130,7 @@ impl Runner {
         (evaluation, stop)
     }
 
-    /// Scores the journal's rollouts of each task again, and buys none. `None` stands for a
+    /// Scores the journal's rollouts of each task again, and makes no new one. `None` stands for a
     /// repeat that has no rollout.
     pub async fn rescore(
         &self,
@@ -146,7 +140,7 @@ impl Runner {
     ) -> (Evaluation, Option<Stop>) {
         let absent = "the run has no rollout for this repeat, with this prompt and these files";
         let rescore = async |(task, keys): (&Arc<Task>, &Vec<Option<Digest>>)| {
-            let mut repeats = Repeats::new();
+            let mut repeats = RepeatResults::new();
             for key in keys {
                 repeats.push(match key {
                     Some(key) => self.recall(*key, task).await.map(|(_, outcome)| outcome),
@@ -164,7 +158,11 @@ impl Runner {
 }
 
 impl Evaluation {
-    fn of(tasks: &[Arc<Task>], results: &[Repeats], mixed_weight: Share) -> (Self, Option<Stop>) {
+    fn of(
+        tasks: &[Arc<Task>],
+        results: &[RepeatResults],
+        mixed_weight: Share,
+    ) -> (Self, Option<Stop>) {
         let outcomes = |task: usize| results[task].iter().flatten();
         let value =
             |outcome: &Outcome, metric| Some(outcome.scored()?.score.value(metric, mixed_weight));
@@ -204,7 +202,7 @@ impl Evaluation {
                 tasks: tasks.iter().enumerate().map(task_result).collect(),
             };
 
-        // Pending rollouts are the last in order and no random few, so only whole passes count.
+        // Pending rollouts are the last in order and not a random sample, so only whole passes count.
         let is_whole = |repeat: &usize| {
             results.iter().all(|repeats| repeats.get(*repeat).is_none_or(Result::is_ok))
         };
@@ -234,7 +232,7 @@ impl Evaluation {
                 })
                 .collect();
             let by_repeat = evaluation.repeats.iter().filter_map(|means| means.mixed);
-            evaluation.spread = deviation(&by_repeat.collect::<Vec<_>>());
+            evaluation.spread = standard_deviation(&by_repeat.collect::<Vec<_>>());
         }
         (evaluation, blocked.or_else(|| stops().next().cloned()))
     }

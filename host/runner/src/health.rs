@@ -4,79 +4,80 @@
 use std::sync::Mutex;
 
 /// How many timeouts in a row are put down to the server, and asked again.
-const MOST_DOUBTS: f64 = 2.0;
-/// How many answers earn one more. A skill that times out more often than this is slow, and
-/// asking again would flatter it.
-const ANSWERS_FOR_A_DOUBT: f64 = 50.0;
+const MAX_EXCUSED_TIMEOUTS: f64 = 2.0;
+/// One more timeout is excused for every so many answers. A skill that times out more often is
+/// slow, and asking again would overstate its score.
+const ANSWERS_PER_EXCUSED_TIMEOUT: f64 = 50.0;
 
 /// The place of a call among all that were sent to the server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Sent(u64);
+pub struct CallNumber(u64);
 
 #[derive(Default)]
 pub struct Health {
-    record: Mutex<Record>,
+    record: Mutex<HealthState>,
     /// Held while the server is probed, so that one probe serves every call that waits for it.
     pub probing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
-struct Record {
-    last_sent: Sent,
+struct HealthState {
+    last_sent: CallNumber,
     /// The latest to be sent of the calls that were answered.
-    last_answered: Sent,
+    last_answered: CallNumber,
     answers: u64,
-    doubts_used: f64,
+    excused_timeouts: f64,
     /// The calls up to this one went to a server that had stalled.
-    stalled: Sent,
+    stalled: CallNumber,
     /// Whether it has yet to answer a later one.
     is_stalled: bool,
 }
 
 impl Health {
-    pub fn send(&self) -> Sent {
+    pub fn send(&self) -> CallNumber {
         let mut record = self.record.lock().unwrap();
         record.last_sent.0 += 1;
         record.last_sent
     }
 
-    pub fn last_sent(&self) -> Sent {
+    pub fn last_sent(&self) -> CallNumber {
         self.record.lock().unwrap().last_sent
     }
 
-    pub fn answer(&self, call: Sent) {
+    pub fn answer(&self, call: CallNumber) {
         let mut record = self.record.lock().unwrap();
         record.last_answered = record.last_answered.max(call);
         if record.is_stalled && call > record.stalled {
             (record.stalled, record.is_stalled) = (call, false);
         }
         record.answers += 1;
-        record.doubts_used = (record.doubts_used - 1.0 / ANSWERS_FOR_A_DOUBT).max(0.0);
+        record.excused_timeouts =
+            (record.excused_timeouts - 1.0 / ANSWERS_PER_EXCUSED_TIMEOUT).max(0.0);
     }
 
     pub fn answers(&self) -> u64 {
         self.record.lock().unwrap().answers
     }
 
-    pub fn has_answered_after(&self, call: Sent) -> bool {
+    pub fn has_answered_after(&self, call: CallNumber) -> bool {
         self.record.lock().unwrap().last_answered > call
     }
 
-    /// Whether a call that timed out in silence should be asked again. One that already was
-    /// shows that timeouts are the skill's own.
-    pub fn excuses(&self, call: Sent, was_excused: bool) -> bool {
+    /// Whether a call that timed out in silence should be asked again. A call that times out
+    /// a second time shows that the skill is slow, so no more timeouts are excused.
+    pub fn excuses(&self, call: CallNumber, was_excused: bool) -> bool {
         let mut record = self.record.lock().unwrap();
         if was_excused {
-            record.doubts_used = MOST_DOUBTS;
+            record.excused_timeouts = MAX_EXCUSED_TIMEOUTS;
             return false;
         }
         if record.is_stalled || call <= record.stalled {
             return true;
         }
-        if record.doubts_used + 1.0 > MOST_DOUBTS {
+        if record.excused_timeouts + 1.0 > MAX_EXCUSED_TIMEOUTS {
             return false;
         }
-        record.doubts_used += 1.0;
+        record.excused_timeouts += 1.0;
         if record.last_answered < call {
             (record.stalled, record.is_stalled) = (record.last_sent, true);
         }

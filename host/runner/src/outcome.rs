@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Ending, Score, storage::StorageError};
 
-/// The three kinds of result, which never mix.
+/// What came of one rollout. An error or a missing score is never counted as a score of 0.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Scored(Scored),
@@ -37,7 +37,7 @@ impl Outcome {
     }
 }
 
-/// Why no more calls can be made. What was not bought stays pending.
+/// Why no more calls can be made. The rollouts that were not made stay pending.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
     #[error("the cap on {0} is reached")]

@@ -1,4 +1,4 @@
-//! Two skills on the same tasks and seeds, side by side in time.
+//! Rolls out two skills on the same tasks and seeds, interleaved so that drift affects both alike.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -39,7 +39,7 @@ pub struct Pair {
     pub outcomes: Sides<Outcome>,
 }
 
-/// The pairs bought so far.
+/// The pairs of rollouts so far.
 #[derive(Clone, Debug, Default)]
 pub struct Pairing(pub Vec<Pair>);
 

@@ -1,5 +1,5 @@
-//! Limits the calls in flight to `--jobs`, and to fewer while the server pushes back. A slot that
-//! keeps being refused is retired, and answers win slots back, faster as long as none is lost.
+//! Limits the calls in flight. When the server refuses calls, fewer are sent at once, and the limit
+//! rises again as calls succeed. Each rise takes half as many answers as the one before.
 
 use std::{sync::Mutex, time::Duration};
 
@@ -8,13 +8,13 @@ use tokio::{
     time::Instant,
 };
 
-/// The refusals in a row that retire a slot which has had an answer. Fewer may be chance, which
-/// fewer calls would not mend. A new slot is retired by one.
-const STRIKES: u8 = 3;
-/// The answers that win back the first slot after an error.
-const AFTER_AN_ERROR: usize = 4;
-/// The most that it takes after a rate limit, which one more slot will probably meet again.
-const AFTER_A_LIMIT: usize = 32;
+/// A slot that has had an answer is closed after this many refusals in a row, since fewer may be
+/// random errors that a lower limit would not prevent. A new slot is closed by its first refusal.
+const MAX_REFUSALS: u8 = 3;
+/// How many answers it takes to reopen the first slot after an error.
+const ANSWERS_AFTER_ERROR: usize = 4;
+/// It takes more after a rate limit, which one more slot will probably hit again; at most this many.
+const MAX_ANSWERS_AFTER_RATE_LIMIT: usize = 32;
 
 pub struct Throttle {
     jobs: usize,
@@ -23,25 +23,25 @@ pub struct Throttle {
 }
 
 struct Window {
-    /// The strikes that each free slot has left.
+    /// How many more refusals each free slot may have.
     free: Vec<u8>,
     open: usize,
-    /// The answers that the next slot costs, and those that have come towards it.
-    price: usize,
+    /// How many answers it takes to reopen the next slot, and how many have come so far.
+    answers_needed: usize,
     answers: usize,
-    /// Whether a slot has been won back since the last was lost.
+    /// Whether a slot has been reopened since the last was closed.
     has_widened: bool,
     paused_until: Instant,
-    /// Not twice without an answer between, or an outage would take hours to show.
+    /// A second pause needs an answer first, or else an outage would take hours to detect.
     may_pause: bool,
 }
 
 /// The right to have a call in flight.
 pub struct Slot<'a> {
     throttle: &'a Throttle,
-    /// `None` once it is retired.
+    /// `None` once the slot is closed.
     permit: Option<SemaphorePermit<'a>>,
-    strikes: u8,
+    refusals_left: u8,
 }
 
 impl Throttle {
@@ -49,7 +49,7 @@ impl Throttle {
         let window = Window {
             free: vec![1; jobs],
             open: jobs,
-            price: 0,
+            answers_needed: 0,
             answers: 0,
             has_widened: true,
             paused_until: Instant::now(),
@@ -61,8 +61,8 @@ impl Throttle {
     /// Slots go out in the order in which they were asked for.
     pub async fn slot(&self) -> Slot<'_> {
         let permit = self.permits.acquire().await.expect("the semaphore is never closed");
-        let strikes = self.window.lock().unwrap().free.pop().expect("each permit has a slot");
-        Slot { throttle: self, permit: Some(permit), strikes }
+        let refusals_left = self.window.lock().unwrap().free.pop().expect("each permit has a slot");
+        Slot { throttle: self, permit: Some(permit), refusals_left }
     }
 
     /// How much longer the server has asked all calls to wait.
@@ -74,18 +74,18 @@ impl Throttle {
 impl Slot<'_> {
     /// `retry_after` marks a rate limit.
     pub fn refused(mut self, retry_after: Option<Duration>) {
-        self.strikes = self.strikes.saturating_sub(1);
-        if self.strikes > 0 {
+        self.refusals_left = self.refusals_left.saturating_sub(1);
+        if self.refusals_left > 0 {
             return;
         }
         let mut window = self.throttle.window.lock().unwrap();
-        // Where one slot too many does not explain it, every other call would be refused too.
+        // If no slot has just been reopened, the limit is not on concurrency, so all calls wait.
         if let Some(wait) = retry_after.filter(|_| !window.has_widened && window.may_pause) {
             (window.paused_until, window.may_pause) = (Instant::now() + wait, false);
         }
-        window.price = match retry_after {
-            Some(_) => (AFTER_AN_ERROR * window.open).min(AFTER_A_LIMIT),
-            None => AFTER_AN_ERROR,
+        window.answers_needed = match retry_after {
+            Some(_) => (ANSWERS_AFTER_ERROR * window.open).min(MAX_ANSWERS_AFTER_RATE_LIMIT),
+            None => ANSWERS_AFTER_ERROR,
         };
         (window.answers, window.has_widened) = (0, false);
         if let Some(permit) = self.permit.take_if(|_| window.open > 1) {
@@ -95,16 +95,16 @@ impl Slot<'_> {
     }
 
     pub fn answered(mut self) {
-        self.strikes = STRIKES;
+        self.refusals_left = MAX_REFUSALS;
         let mut window = self.throttle.window.lock().unwrap();
         if Instant::now() < window.paused_until {
             return;
         }
         window.may_pause = true;
         window.answers += 1;
-        if window.open < self.throttle.jobs && window.answers >= window.price {
+        if window.open < self.throttle.jobs && window.answers >= window.answers_needed {
             (window.answers, window.has_widened) = (0, true);
-            window.price /= 2;
+            window.answers_needed /= 2;
             window.open += 1;
             window.free.push(1);
             self.throttle.permits.add_permits(1);
@@ -115,7 +115,7 @@ impl Slot<'_> {
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
         if self.permit.is_some() {
-            self.throttle.window.lock().unwrap().free.push(self.strikes);
+            self.throttle.window.lock().unwrap().free.push(self.refusals_left);
         }
     }
 }

@@ -15,11 +15,12 @@ use crate::{
 };
 
 /// The most of a run's calls that are held back for its last gate.
-const GATE_SHARE: f64 = 0.22;
-/// Train flatters a draft, so a gate gets this many times the pairs that its gain there would take.
-const CAUTION: f64 = 4.0;
+const MAX_GATE_SHARE: f64 = 0.22;
+/// A draft's gain on train overstates its gain on val, so a gate gets this many times the pairs
+/// that the gain on train would need.
+const GATE_PAIRS_FACTOR: f64 = 4.0;
 /// The fewest pairs that a gate gets, budget allowing.
-const FEW_PAIRS: f64 = 20.0;
+const MIN_GATE_PAIRS: f64 = 20.0;
 
 /// A division of `total` calls. A judge's calls are counted as part of their rollout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,15 +47,15 @@ impl Allocation {
         let [val, test] =
             [&suite.val, &suite.test].map(|split| units(split.iter().map(|task| &**task)).len());
         let stake = gate::stake(settings.gate.risk, true);
-        let most = GATE_SHARE * total as f64 / 2.0;
-        // A gate that fails on most of a small val leaves the user asking about the rest.
-        let fewest = if val as f64 <= most.min(2.0 * FEW_PAIRS) {
-            FEW_PAIRS.max(val as f64)
+        let most = MAX_GATE_SHARE * total as f64 / 2.0;
+        // A small val split is used whole, so that an unproven gain is not for want of its last tasks.
+        let fewest = if val as f64 <= most.min(2.0 * MIN_GATE_PAIRS) {
+            MIN_GATE_PAIRS.max(val as f64)
         } else {
-            FEW_PAIRS
+            MIN_GATE_PAIRS
         };
         let wanted = tasks_to_prove(gains, stake)
-            .map_or(f64::INFINITY, |tasks| (CAUTION * tasks as f64).max(fewest));
+            .map_or(f64::INFINITY, |tasks| (GATE_PAIRS_FACTOR * tasks as f64).max(fewest));
         let pairs = (wanted.min(most) as usize).min(2 * val).max(fewest_tasks(stake));
         // Other groups are rolled out whole, and their losses again.
         let guarded = suite.val.iter().filter(|task| task.group.is_some()).count();
@@ -76,14 +77,14 @@ impl Allocation {
 
 impl Training {
     /// About how many rollouts the caps leave.
-    pub(crate) fn left(&self, history: &History) -> usize {
+    pub(crate) fn rollouts_left(&self, history: &History) -> usize {
         let left = self.runner.rollouts_left(&history.spend).min(u32::MAX.into());
         (left as f64 / self.calls_per_rollout(history)) as usize
     }
 
     /// Some targets spend one call on loading the skill, and then another on the answer.
     fn calls_per_rollout(&self, history: &History) -> f64 {
-        let gated: usize = history.gates.iter().map(|gate| gate.ruling.val.by_task.len()).sum();
+        let gated: usize = history.gates.iter().map(|gate| gate.result.val.by_task.len()).sum();
         let rollouts = (history.observations.len() + 2 * gated) as u64;
         if history.spend.target_calls <= rollouts + history.spend.lost_calls {
             return 1.0;
@@ -92,8 +93,8 @@ impl Training {
         1.0 + mean(self.suite.held_out().map(|task| f64::from(takes_two(task))))
     }
 
-    /// `left` is from [`Training::left`].
-    pub(crate) fn budget(&self, history: &History, left: usize) -> Allocation {
+    /// `left` is from [`Training::rollouts_left`].
+    pub(crate) fn allocation(&self, history: &History, left: usize) -> Allocation {
         let spent = history.spend.target_calls + history.spend.editor_calls;
         Allocation::divide(
             spent + left as u64,

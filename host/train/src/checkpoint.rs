@@ -20,18 +20,18 @@ use crate::{
 
 impl Training {
     /// Checkpoints grow further apart, since each costs calls and part of the error budget, and
-    /// later gains are smaller. None comes so late that the last gate would have little to judge.
+    /// later gains are smaller. None is taken near the end, where the last gate will soon follow.
     pub(crate) fn checkpoint_is_due(&self, history: &History) -> bool {
         let wait =
             self.settings.gate.checkpoint_after.saturating_mul(1 << history.gates.len().min(32));
         let has_room = || {
-            let left = self.left(history);
-            let budget = self.budget(history, left);
-            budget.for_editing(left) as u64 >= wait / 2 + budget.gate as u64
+            let left = self.rollouts_left(history);
+            let allocation = self.allocation(history, left);
+            allocation.for_editing(left) as u64 >= wait / 2 + allocation.gate as u64
         };
         history.spend.results() - history.calls_at_last_candidate >= wait.max(1)
             && has_room()
-            && (0..history.edits.len()).any(|edit| history.status(edit) == EditStatus::Kept)
+            && history.edits.indices().any(|edit| history.status(edit) == EditStatus::Kept)
     }
 
     /// Puts the best draft forward. With a reason, it is the run's last candidate.
@@ -39,16 +39,16 @@ impl Training {
         &self,
         history: &mut History,
         screen: &Screen,
-        closing: Option<FinishReason>,
+        end_of_editing: Option<FinishReason>,
     ) -> Result<(), Stop> {
-        let (edits, mut events) = screen.candidate(history, closing.is_some());
+        let (edits, mut events) = screen.candidate(history, end_of_editing.is_some());
         let skill = history.with_edits(&edits);
         self.runner.journal().record_tree(skill.files())?;
         events.push(Event::Nominated(Nomination {
             edits,
             skill: skill.digest(),
-            terms: self.terms(history, skill.digest(), closing.is_some()),
-            closing: closing.map(|reason| EndOfEditing {
+            allowance: self.allowance(history, skill.digest(), end_of_editing.is_some()),
+            end_of_editing: end_of_editing.map(|reason| EndOfEditing {
                 reason,
                 caps: self.runner.caps(),
                 editor: self.proposer.identity(),
@@ -57,20 +57,20 @@ impl Training {
         self.record(history, events, |_| Vec::new())
     }
 
-    /// The terms of a gate for this candidate, if one could tell anything new.
-    fn terms(&self, history: &History, candidate: Digest, last: bool) -> Option<GateAllowance> {
-        let left = self.left(history);
-        let budget = self.budget(history, left);
+    /// What a gate for this candidate may use; `None` if it could tell nothing new.
+    fn allowance(&self, history: &History, candidate: Digest, last: bool) -> Option<GateAllowance> {
+        let left = self.rollouts_left(history);
+        let allocation = self.allocation(history, left);
         let stake = gate::stake(gate::risk_left(history, &self.settings), last);
         let tasks = TooFewTasks::check(&self.suite, stake).ok()?;
-        let allowed = if last { left.saturating_sub(budget.test) } else { budget.gate };
+        let allowed = if last { left.saturating_sub(allocation.test) } else { allocation.gate };
         let most = allowed.min(2 * tasks * self.settings.gate.repeats as usize);
 
         let incumbent =
             history.last_accepted().map_or(history.seed.digest(), |gate| gate.skills.after);
         let asked_before = history.gates.last().is_some_and(|gate| {
             let much_more_now =
-                most >= 2 * gate.ruling.val.rollouts.scored || stake >= 2.0 * gate.ruling.stake;
+                most >= 2 * gate.result.val.rollouts.scored || stake >= 2.0 * gate.result.stake;
             gate.skills.after == candidate && !much_more_now
         });
         let worthwhile = candidate != incumbent && !asked_before && most >= 2 * fewest_tasks(stake);
@@ -80,22 +80,23 @@ impl Training {
 
     /// Gates the candidate that is waiting, if there is one.
     pub(crate) async fn try_candidate(&self, history: &mut History) -> Result<(), Stop> {
-        let Some(Nomination { edits, skill, terms: Some(terms), .. }) = history.nomination.clone()
+        let Some(Nomination { edits, skill, allowance: Some(allowance), .. }) =
+            history.nomination.clone()
         else {
             return Ok(());
         };
         let journal = self.runner.journal();
         let skills =
             Sides { before: history.incumbent(journal)?, after: history.skill(journal, skill)? };
-        let ruling = self.gate(history, &skills, terms).await?;
-        let message = commit_message(history, &edits, &ruling);
+        let result = self.gate(history, &skills, allowance).await?;
+        let message = commit_message(history, &edits, &result);
         let gate = Gate {
             number: history.gates.len() + 1,
             after_step: history.steps.len(),
             skills: skills.map(Skill::digest),
             edits,
             commit: self.checkpoints.commit(&skills.after, history.tip.as_deref(), &message)?,
-            ruling,
+            result,
         };
         self.record(history, vec![Event::Gated(gate)], |_| Vec::new())?;
         self.advance(history)
@@ -107,7 +108,7 @@ impl Training {
     }
 }
 
-fn commit_message(history: &History, edits: &BTreeSet<EditId>, ruling: &GateResult) -> String {
+fn commit_message(history: &History, edits: &BTreeSet<EditId>, result: &GateResult) -> String {
     let accepted = history.accepted_edits();
     let added = edits.difference(&accepted).map(|id| &history.edits[*id]).map(|edit| {
         let evidence = edit.screening.as_ref().map(|screening| format!("\n  {screening}"));
@@ -118,12 +119,12 @@ fn commit_message(history: &History, edits: &BTreeSet<EditId>, ruling: &GateResu
     let lines: Vec<String> = added.chain(undone).collect();
     format!(
         "{} {} with {}\n\n{}\n\nVal: {}.\nVerdict: {}; {}.\n",
-        if ruling.verdict == Verdict::Accepted { "Improve" } else { "Try to improve" },
+        if result.verdict == Verdict::Accepted { "Improve" } else { "Try to improve" },
         one_line(history.seed.folder_name(), 64),
         count(lines.len(), "edit"),
         lines.join("\n"),
-        ruling.val,
-        ruling.verdict,
-        one_line(&ruling.reason, 200)
+        result.val,
+        result.verdict,
+        one_line(&result.reason, 200)
     )
 }

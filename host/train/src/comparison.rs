@@ -8,7 +8,8 @@ use skillwhet_runner::{Outcome, Pair, Pairing, Runner, Sides, Stop, Tally, Trigg
 
 use crate::gate::rule::{ScoredPair, Scores, least_gain};
 
-/// The repeats of one turn. The first half are passes over the tasks; the rest are for checks.
+/// Each gate or test takes a turn, with this many repeat numbers of its own. The first half are for
+/// passes over the tasks, and the rest for the check that no group regressed.
 pub const REPEATS_PER_TURN: u32 = 2000;
 
 /// How an outcome becomes a number.

@@ -2,11 +2,14 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use index_vec::define_index_type;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Skill, edit::Splice};
 
-/// Counts a run's applied edits from 0.
-pub type EditId = usize;
+define_index_type! {
+    /// An edit's place among those that a run has applied.
+    pub struct EditId = usize;
+}
 
 /// An edit restated against the seed skill, so that it does not depend on other edits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,7 +94,8 @@ impl<'a> Draft<'a> {
         (text + &seed[copied..], places)
     }
 
-    /// Restates a splice of this draft's text. It takes in the patches that it cuts into.
+    /// Restates a splice of this draft's text against the seed skill. The new patch absorbs any
+    /// patches that the splice overlaps.
     pub fn patch(&self, id: EditId, splice: &Splice) -> Patch {
         let (text, places) = self.layout(&splice.file);
         let first = places.partition_point(|(_, place)| place.end <= splice.bytes.start);
@@ -142,10 +146,10 @@ mod tests {
         for (id, splice) in
             [splice(2..2, "a\n"), splice(4..4, "c\n"), splice(4..4, "b\n")].iter().enumerate()
         {
-            draft.put(draft.patch(id, splice));
+            draft.put(draft.patch(id.into(), splice));
         }
         assert_eq!(draft.skill().text(), "s\na\nb\nc\n");
-        draft.remove(0);
+        draft.remove(EditId::new(0));
         assert_eq!(draft.skill().text(), "s\nb\nc\n");
     }
 
@@ -159,7 +163,7 @@ mod tests {
             for (id, (at, length, text)) in edits.into_iter().enumerate() {
                 let start = at % (skill.text().len() + 1);
                 let splice = splice(start..(start + length).min(skill.text().len()), &text);
-                patches.push(draft.patch(id, &splice));
+                patches.push(draft.patch(id.into(), &splice));
                 draft.put(patches[id].clone());
                 skill = splice.apply(&skill);
                 prop_assert_eq!(draft.skill(), skill.clone());

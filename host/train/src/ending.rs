@@ -10,14 +10,15 @@ use crate::{
 };
 
 /// Steps in a row with no edit applied after which the editor is not asked again.
-const FRUITLESS_STEPS: usize = 4;
+const MAX_FRUITLESS_STEPS: usize = 4;
 /// The most tasks that a draft must have met before its score on train is believed.
 const TASKS_FOR_A_SCORE: usize = 30;
 
 impl Training {
     /// Why editing ended, unless the run has been given more to spend, or another editor, since.
-    pub(crate) fn closed(&self, history: &History) -> Option<FinishReason> {
-        let EndOfEditing { reason, caps: then, editor } = history.nomination.as_ref()?.closing?;
+    pub(crate) fn end_of_editing(&self, history: &History) -> Option<FinishReason> {
+        let EndOfEditing { reason, caps: then, editor } =
+            history.nomination.as_ref()?.end_of_editing?;
         let now = self.runner.caps();
         let more_time =
             then.time.is_some() && history.finish.is_some() && reason == FinishReason::Budget;
@@ -40,7 +41,7 @@ impl Training {
         if self.settings.is_risk_spent(&self.suite, history) {
             return Some(FinishReason::RiskSpent);
         }
-        if self.is_never_loaded(history, FRUITLESS_STEPS) {
+        if self.is_never_loaded(history, MAX_FRUITLESS_STEPS) {
             return Some(FinishReason::NeverLoaded);
         }
         let reached = self
@@ -50,14 +51,14 @@ impl Training {
         reached.then_some(FinishReason::TargetScore)
     }
 
-    /// Whether the editor has had its chances, and still no task that should load the skill has.
-    fn is_never_loaded(&self, history: &History, chances: usize) -> bool {
+    /// Whether no task that should trigger the skill has loaded it, after at least `min_steps`.
+    fn is_never_loaded(&self, history: &History, min_steps: usize) -> bool {
         let positive = self.suite.train.iter().filter(|task| task.should_trigger == Some(true));
         let positive: HashSet<_> = positive.map(|task| &task.id).collect();
         let seen = history.observations.iter().filter(|seen| positive.contains(&seen.task));
         let loads: Vec<bool> = seen.filter_map(|seen| seen.skill_loaded).collect();
         let steps = history.steps.len() - history.steps_at_last_candidate;
-        steps >= chances && !loads.is_empty() && !loads.contains(&true)
+        steps >= min_steps && !loads.is_empty() && !loads.contains(&true)
     }
 
     /// The mean of each train task's latest score, once enough of them have one.
@@ -85,5 +86,5 @@ pub fn is_fruitless(history: &History) -> bool {
     let fruitless =
         |step: &&Step| step.edits.iter().all(|edit| matches!(edit.result, EditResult::Refused(_)));
     history.steps[history.steps_at_last_candidate..].iter().rev().take_while(fruitless).count()
-        >= FRUITLESS_STEPS
+        >= MAX_FRUITLESS_STEPS
 }

@@ -1,4 +1,4 @@
-//! A run's last word: its figures on the test split, and why it ended.
+//! The end of a run: its scores on the test split, and the reason that it ended.
 
 use std::{cmp::Reverse, collections::HashMap};
 
@@ -19,14 +19,17 @@ impl Training {
     ) -> Result<(), Stop> {
         let journal = self.runner.journal();
         let (best, draft) = (history.incumbent(journal)?, history.draft(journal)?);
-        let bought = history.test.as_ref().map_or(0, |test| test.by_task.len());
+        let already_tested = history.test.as_ref().map_or(0, |test| test.by_task.len());
         let is_wanted = !self.settings.draft_only
             && (reason != FinishReason::Budget || !history.steps.is_empty());
-        let left = if is_wanted { self.left(history) } else { 0 };
+        let left = if is_wanted { self.rollouts_left(history) } else { 0 };
         // The seed skill's rollouts serve both tests.
         let tests_draft = draft != best && history.last_accepted().is_none();
-        let tasks =
-            if tests_draft { bought.min(left).max((bought + left) / 2) } else { bought + left / 2 };
+        let tasks = if tests_draft {
+            already_tested.min(left).max((already_tested + left) / 2)
+        } else {
+            already_tested + left / 2
+        };
 
         let test = match self.test(history, best, tasks).await? {
             Some(pairing) if !pairing.tally().is_enough() => return Err(pairing.tally().blocked()),
@@ -54,7 +57,7 @@ impl Training {
         after: Skill,
         tasks: usize,
     ) -> Result<Option<Pairing>, Stop> {
-        // Keyed to the best skill, so that an extension which accepts nothing buys no second test.
+        // Keyed to the best skill, so that an extension which accepts nothing reuses its test.
         let turn = history.last_accepted().map_or(0, |gate| gate.number);
         let draws =
             Draws::new(self.suite.test.iter().map(|task| &**task), self.runner.seed(), turn);
@@ -66,9 +69,9 @@ impl Training {
         }
     }
 
-    /// Whether a run that had nothing to do had solved train is known only once its draft is final.
+    /// Tells a run that solved train from one that got stuck, which needs the final draft.
     fn refined(&self, reason: FinishReason, history: &History) -> FinishReason {
-        let last = history.gates.last().map(|gate| &gate.ruling);
+        let last = history.gates.last().map(|gate| &gate.result);
         let val_differs = last.is_some_and(|it| it.unfamiliar_failures * 4 >= it.val.tasks.max(1));
         match reason {
             FinishReason::Stuck | FinishReason::NoEdits if self.solves_train(history) => {

@@ -1,4 +1,5 @@
-//! The last line of defence between held-out tasks and the editor. Types keep those tasks out of
+//! Masks the text of held-out tasks in requests to the editor.
+//! Types keep those tasks out of
 //! a request; this catches their text when it comes by another way, such as an agent's reply.
 
 use std::{

@@ -7,50 +7,52 @@ use crate::{
     Allocation, Training,
     editor::Failures,
     ending::is_fruitless,
-    history::{Event, History, Observation},
+    history::{Event, History, Observation, ObservationId},
     screen::{Screen, Trial},
 };
 
 /// The editor waits while this many edits are on trial, since each makes the others harder to judge.
-const MOST_ON_TRIAL: usize = 10;
+const MAX_ON_TRIAL: usize = 10;
 /// The fewest rounds in which a new edit can be judged.
-const ROUNDS_TO_TRY: f64 = 2.5;
+const MIN_ROUNDS_TO_JUDGE: f64 = 2.5;
 
 pub struct Round {
     pub trials: Vec<Trial>,
     /// What to show the editor, if it is to be asked.
-    pub receipts: Option<Vec<usize>>,
+    pub receipts: Option<Vec<ObservationId>>,
     /// Whether there is work that the budget has no room for.
     pub is_short_of_calls: bool,
 }
 
 impl Training {
     pub(crate) fn plan_round(&self, history: &History, screen: &Screen) -> Round {
-        let (Self { runner, settings, .. }, left) = (self, self.left(history));
-        let budget = self.budget(history, left);
-        let (left, width) = (budget.for_editing(left), budget.round(runner.jobs()));
+        let (Self { runner, settings, .. }, left) = (self, self.rollouts_left(history));
+        let allocation = self.allocation(history, left);
+        let (left, width) = (allocation.for_editing(left), allocation.round(runner.jobs()));
         let failures = Failures::new(screen, history);
         let most_edits = settings.editor.limits.max_edits as usize;
         let receipts = failures.choose(settings.editor.receipts, most_edits);
 
-        // An edit is of no use without the rollouts to try it, nor a receipt without the edit.
+        // The editor is asked only if enough calls will be left to test its edits.
         let may_ask_in = |rounds: f64| {
-            left as f64 > (rounds + ROUNDS_TO_TRY) * (width as f64).min(budget.total as f64 / 12.0)
+            left as f64
+                > (rounds + MIN_ROUNDS_TO_JUDGE)
+                    * (width as f64).min(allocation.total as f64 / 12.0)
                 && self.left_in_epochs(history) > 0
-                && (history.spend.editor_calls as usize) < budget.editor
+                && (history.spend.editor_calls as usize) < allocation.editor
                 && !is_fruitless(history)
         };
         let (wanted, is_wanted) = (failures.wanted(), f32::from(may_ask_in(1.0)));
 
         // Until a call has been priced or timed, a cap on cost or time says nothing of the budget.
         let Caps { cost, time, .. } = runner.caps();
-        let is_blind = history.spend.calls() == 0 && (cost.is_some() || time.is_some());
-        let most = if is_blind { Allocation::NARROWEST_ROUND } else { width };
+        let is_rate_unknown = history.spend.calls() == 0 && (cost.is_some() || time.is_some());
+        let most = if is_rate_unknown { Allocation::NARROWEST_ROUND } else { width };
         let most = most.min(self.left_in_epochs(history).div_ceil(2)).min(left);
         let mut trials = screen.plan(history, most, runner.seed(), |task| is_wanted * wanted(task));
 
         let on_trial = history.edits.iter().filter(|edit| edit.is_on_trial()).count();
-        let has_room = on_trial < if most_edits == 1 { 1 } else { MOST_ON_TRIAL };
+        let has_room = on_trial < if most_edits == 1 { 1 } else { MAX_ON_TRIAL };
         let asks = may_ask_in(0.0) && !receipts.is_empty() && (has_room || trials.is_empty());
         trials.truncate(left.saturating_sub(asks.into()));
         let is_short_of_calls = left == 0 || !receipts.is_empty();

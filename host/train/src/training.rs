@@ -44,22 +44,22 @@ impl Training {
     pub async fn run(&self, history: &mut History) -> Result<(), Stop> {
         self.start(history)?;
         self.try_candidate(history).await?;
-        let mut closed = self.closed(history);
+        let mut ended = self.end_of_editing(history);
         let (editor, mut screen) =
             (Editor::new(self), Screen::new(&self.suite.train, self.runner.seed()));
-        while closed.is_none() {
+        while ended.is_none() {
             screen.update(history);
             // The history alone says what comes next, so a resume takes the same turn.
             if !self.checkpoint_is_due(history) {
-                closed = self.round(history, &mut screen, &editor).await?;
-                if closed.is_none() {
+                ended = self.round(history, &mut screen, &editor).await?;
+                if ended.is_none() {
                     continue;
                 }
             }
-            self.nominate(history, &screen, closed)?;
+            self.nominate(history, &screen, ended)?;
             self.try_candidate(history).await?;
         }
-        match closed {
+        match ended {
             Some(reason) if history.finish.is_none() => self.finish(history, reason).await,
             _ => Ok(()),
         }
@@ -120,15 +120,15 @@ impl Training {
     ) -> Result<(), Stop> {
         history.spend = self.runner.spend();
         events.iter().for_each(|event| history.apply(event.clone()));
-        history.note_progress();
+        history.note_round_end();
         for event in following(history) {
             history.apply(event.clone());
             events.push(event);
         }
         history.rounds += 1;
-        let entry = RoundRecord { spend: history.spend, events };
-        self.log.record_decision(&entry)?;
-        self.watcher.recorded(history, &entry.events);
+        let record = RoundRecord { spend: history.spend, events };
+        self.log.record_decision(&record)?;
+        self.watcher.recorded(history, &record.events);
         Ok(())
     }
 

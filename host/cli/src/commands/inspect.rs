@@ -6,7 +6,7 @@ use skillwhet_core::{
     storage::Journal,
     text::{count, one_line},
 };
-use skillwhet_train::history::{EditResult, Gate};
+use skillwhet_train::history::{EditResult, Gate, ObservationId};
 
 use crate::{
     exit::Exit,
@@ -67,7 +67,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
             count(history.steps.len(), "step")
         )
     })?;
-    let receipt = |observation: &usize| {
+    let receipt = |observation: &ObservationId| {
         let seen = &history.observations[*observation];
         ReceiptRow {
             task: seen.task.clone(),

@@ -54,8 +54,8 @@ impl Progress {
                     self.latest.insert(seen.task.clone(), scale.of(&seen.score));
                 }
                 Event::Proposed(_) => self.steps.push(at),
-                Event::Gated(Gate { number, ruling, .. }) => {
-                    self.compared.push((at, "val", format!("Gate {number}"), ruling.val.clone()));
+                Event::Gated(Gate { number, result, .. }) => {
+                    self.compared.push((at, "val", format!("Gate {number}"), result.val.clone()));
                 }
                 Event::Finished(Finish { test: Some(test), .. }) => {
                     self.compared.push((at, "test", "Test".into(), test.clone()));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use skillwhet_core::text::count;
 use skillwhet_train::history::{
-    EditResult, EditStatus, Gate, History, ProposedEdit, Step, Verdict,
+    EditResult, EditStatus, Gate, History, ObservationId, ProposedEdit, Step, Verdict,
 };
 
 use super::{Source, Tone, diff::Diff};
@@ -58,7 +58,7 @@ fn of_step(source: &Source, history: &History, step: &Step) -> Result<Moment> {
         let (what, evidence) = (privacy.line(&edit), privacy.line(&evidence));
         Outcome { tone, verdict: outcome, what, evidence }
     };
-    let receipt = |observation: &usize| {
+    let receipt = |observation: &ObservationId| {
         let seen = &history.observations[*observation];
         let checks: Vec<_> = seen.score.failed_checks().map(|check| check.name.as_str()).collect();
         (privacy.line(&seen.task), privacy.line(&checks.join("; ")))
@@ -83,14 +83,14 @@ fn of_step(source: &Source, history: &History, step: &Step) -> Result<Moment> {
 }
 
 fn of_gate(source: &Source, history: &History, gate: &Gate) -> Result<Moment> {
-    let tone = match gate.ruling.verdict {
+    let tone = match gate.result.verdict {
         Verdict::Accepted => Tone::Good,
         Verdict::Rejected => Tone::Bad,
         Verdict::Inconclusive => Tone::Plain,
     };
     let label = if source.is_simulated() { " (simulated)" } else { "" };
-    let what = format!("Val{label} {}", gate.ruling.val).replace("->", "→");
-    let (verdict, evidence) = (gate.ruling.verdict.to_string(), reason(source, gate));
+    let what = format!("Val{label} {}", gate.result.val).replace("->", "→");
+    let (verdict, evidence) = (gate.result.verdict.to_string(), reason(source, gate));
     Ok(Moment {
         is_gate: true,
         title: format!("Gate {}", gate.number),
@@ -106,7 +106,7 @@ fn of_gate(source: &Source, history: &History, gate: &Gate) -> Result<Moment> {
 
 /// What a gate's reason quotes is from val, such as the name of a group.
 pub fn reason(source: &Source, gate: &Gate) -> String {
-    let reason = &gate.ruling.reason;
+    let reason = &gate.result.reason;
     source.privacy.line(&match (reason.find('`'), reason.rfind('`')) {
         (Some(from), Some(to)) if !source.held_out => {
             format!("{}[held out]{}", &reason[..from], &reason[to + 1..])

@@ -81,7 +81,7 @@ fn headline(source: &Source, history: &History, test: Option<&Comparison>) -> He
     let why_not = match history.gates.last() {
         Some(gate) => format!(
             "The last gate's verdict was {}: {}.",
-            gate.ruling.verdict,
+            gate.result.verdict,
             steps::reason(source, gate)
         ),
         None => "No draft met a gate.".into(),
@@ -101,7 +101,7 @@ fn headline(source: &Source, history: &History, test: Option<&Comparison>) -> He
             Headline::of_gain(verdict, test.scores, test.gain, caption)
         }
         (Some(gate), None) => {
-            let val = &gate.ruling.val;
+            let val = &gate.result.val;
             let caption = format!(
                 "Mean score on {} at gate {}. There is no test figure, and val chose this skill, so this one is optimistic.",
                 count(val.tasks, "val task"),
@@ -155,7 +155,7 @@ fn held_out_table(source: &Source, history: &History, test: Option<&Comparison>)
     let gate = history.last_accepted().or(history.gates.last())?;
     let note = format!("The two skills that met at gate {}.", gate.number);
     let sides = Sides { before: "incumbent", after: "candidate" };
-    Some(Table::of_pairs(source, ("Val tasks", &note), sides, Split::Val, &gate.ruling.val.by_task))
+    Some(Table::of_pairs(source, ("Val tasks", &note), sides, Split::Val, &gate.result.val.by_task))
 }
 
 fn train_table(source: &Source, history: &History, scale: Scale) -> Table {

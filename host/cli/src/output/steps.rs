@@ -83,7 +83,7 @@ impl fmt::Display for StepRow {
 pub fn gate_line(gate: &Gate) -> String {
     format!(
         "gate {}: {}. Val {}; {}",
-        gate.number, gate.ruling.verdict, gate.ruling.val, gate.ruling.reason
+        gate.number, gate.result.verdict, gate.result.val, gate.result.reason
     )
 }
 
@@ -100,12 +100,12 @@ pub fn results_tsv(history: &History) -> String {
             [step.number.to_string(), "edit".into(), row.outcome, row.edit, row.evidence]
         }));
         rows.extend(history.gates.iter().filter(|gate| gate.after_step == step.number).map(
-            |Gate { ruling, commit, .. }| {
-                let evidence = format!("{}; {}", ruling.val, ruling.reason);
+            |Gate { result, commit, .. }| {
+                let evidence = format!("{}; {}", result.val, result.reason);
                 [
                     step.number.to_string(),
                     "gate".into(),
-                    ruling.verdict.to_string(),
+                    result.verdict.to_string(),
                     commit.clone(),
                     evidence,
                 ]
@@ -138,7 +138,7 @@ impl Watcher for Reporter {
                 Event::Proposed(step) => self.step(step),
                 Event::Screened { edit, screening } => {
                     let outcome =
-                        if screening.fate == ScreenVerdict::Kept { "kept" } else { "dropped" };
+                        if screening.verdict == ScreenVerdict::Kept { "kept" } else { "dropped" };
                     let summary = &history.edits[*edit].summary;
                     if self.told.lock().unwrap().insert(*edit, outcome) != Some(outcome) {
                         self.terminal.note(&format!("  {outcome}: {summary}\n    {screening}"));
@@ -151,9 +151,12 @@ impl Watcher for Reporter {
                 Event::Observed(seen) => super::evaluation::advice(seen.ending)
                     .into_iter()
                     .for_each(|advice| self.warn(advice)),
-                Event::Nominated(Nomination { edits, terms: Some(_), .. }) => self.terminal.note(
-                    &format!("trying a candidate with {} on val", count(edits.len(), "edit")),
-                ),
+                Event::Nominated(Nomination { edits, allowance: Some(_), .. }) => {
+                    self.terminal.note(&format!(
+                        "trying a candidate with {} on val",
+                        count(edits.len(), "edit")
+                    ))
+                }
                 Event::Started { .. } | Event::Nominated(_) | Event::Finished(_) => {}
             }
         }

@@ -134,7 +134,7 @@ impl TrainingSummary {
         let failed = self
             .gates
             .last()
-            .filter(|gate| gate.ruling.verdict != Verdict::Accepted && !self.accepted.is_empty());
+            .filter(|gate| gate.result.verdict != Verdict::Accepted && !self.accepted.is_empty());
         failed.iter().try_for_each(|gate| writeln!(f, "{}", gate_line(gate)))?;
         match (self.state, self.reason) {
             (_, Some(reason)) => writeln!(f, "Finished: {reason}."),
@@ -146,8 +146,8 @@ impl TrainingSummary {
             return self.accepted.iter().try_for_each(|edit| writeln!(f, "  {edit}"));
         }
         let why = match (self.gates.last(), self.all_passed) {
-            (Some(Gate { ruling, .. }), _) => {
-                format!("The last gate's verdict was {}: {}.", ruling.verdict, ruling.reason)
+            (Some(Gate { result, .. }), _) => {
+                format!("The last gate's verdict was {}: {}.", result.verdict, result.reason)
             }
             (_, Some(passed)) if self.state == State::Finished => format!(
                 "Nothing failed in {} on train, so the editor had nothing to fix; add tasks that the skill gets wrong.",
@@ -182,7 +182,7 @@ impl TrainingSummary {
     fn figures(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let label = label(self.simulated);
         let accepted: Vec<_> =
-            self.gates.iter().filter(|gate| gate.ruling.verdict == Verdict::Accepted).collect();
+            self.gates.iter().filter(|gate| gate.result.verdict == Verdict::Accepted).collect();
         match &self.test {
             Some(test) if accepted.is_empty() => {
                 writeln!(
@@ -204,7 +204,7 @@ impl TrainingSummary {
             None => {
                 accepted
                     .iter()
-                    .try_for_each(|gate| writeln!(f, "Val{label}: {}.", gate.ruling.val))?;
+                    .try_for_each(|gate| writeln!(f, "Val{label}: {}.", gate.result.val))?;
                 writeln!(
                     f,
                     "There is no test figure, and val chose this skill, so the val figure is optimistic."
@@ -214,7 +214,7 @@ impl TrainingSummary {
         if let Some(draft) = &self.draft_test {
             writeln!(f, "Test of the unproven draft{label}: {draft}.")?;
         }
-        let last_val = self.gates.last().map(|gate| ("val", &gate.ruling.val));
+        let last_val = self.gates.last().map(|gate| ("val", &gate.result.val));
         let test = self.draft_test.as_ref().or(self.test.as_ref());
         let (whose, val) = match self.accepted.is_empty() {
             true if self.unproven_diff.is_empty() => ("The candidate", last_val),

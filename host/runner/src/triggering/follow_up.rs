@@ -1,5 +1,5 @@
 //! A target that spends its one request on loading a skill has not yet answered. The answer is
-//! bought as a rollout of its own, so that it is capped, journalled and reused like any other.
+//! requested as a rollout of its own, so that it is capped, journalled and reused like any other.
 
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use rusqlite::{Connection, Error, ErrorCode, OpenFlags, Result, config::DbConfig};
+use url::Url;
 
 pub fn for_writing(path: &Path, create: bool) -> Result<Connection> {
     let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
@@ -35,10 +36,9 @@ pub fn for_reading(path: &Path) -> Result<Connection> {
 }
 
 fn open(path: &Path, query: &str, flags: OpenFlags) -> Result<Connection> {
-    let bytes = path.as_os_str().as_encoded_bytes();
-    let escaped: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+    let uri = Url::from_file_path(path).map_err(|()| Error::InvalidPath(path.into()))?;
     let flags = flags | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let db = Connection::open_with_flags(format!("file:{escaped}?{query}"), flags)?;
+    let db = Connection::open_with_flags(format!("{uri}?{query}"), flags)?;
     db.busy_timeout(Duration::from_secs(10))?;
     db.set_prepared_statement_cache_capacity(32);
     // No SQL that the file itself holds is ever run.

@@ -42,8 +42,8 @@ pub struct RunFolder {
 pub struct HeldRun(RunFolder);
 
 impl RunFolder {
-    /// Makes a new or empty folder ready for a run. It becomes one with
-    /// [`HeldRun::write_settings`], which comes last, so that a folder with settings is whole.
+    /// Makes a new or empty folder ready for a run. It counts as a run only after
+    /// [`HeldRun::write_settings`], which is called last, so that a run is never half made.
     pub fn prepare(path: &Path, seed: &Skill, suite_source: &Tree) -> Result<HeldRun> {
         let folder = Folder::create(path)?;
         leftovers(&folder)?;

@@ -1,4 +1,4 @@
-//! Which parts of a skill pull their weight?
+//! Measures what each part of a skill adds to its score.
 //!
 //! Each task is rolled out a few times, and each part is left out of one of those rollouts, chosen
 //! at random. So every rollout bears on every part, and the cost does not grow with their number.

@@ -10,7 +10,7 @@ use skillwhet_core::{
 use skillwhet_runner::{Outcome, Pair, Pairing, Sides, Stop};
 
 use super::regression::{Decline, collapsed, stopped_passing};
-use crate::{Comparison, Scale, gate::rule::Finding};
+use crate::{Comparison, Scale, gate::rule::Conclusion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,13 +59,13 @@ impl Contrast {
     pub fn of(pairing: &Pairing, scale: Scale, risk: f64) -> Result<Self, Stop> {
         let scores = scale.enough_scores(pairing)?;
         let [better, worse] = [scores.evidence(0.0), scores.reversed().evidence(0.0)];
-        let findings = [&better, &worse].map(|evidence| evidence.finding(risk / 2.0, 0.0));
-        let verdict = match findings {
-            [Finding::Proven, _] => ContrastVerdict::Better,
-            [_, Finding::Proven] => ContrastVerdict::Worse,
+        let conclusions = [&better, &worse].map(|evidence| evidence.conclusion(risk / 2.0, 0.0));
+        let verdict = match conclusions {
+            [Conclusion::Proven, _] => ContrastVerdict::Better,
+            [_, Conclusion::Proven] => ContrastVerdict::Worse,
             _ => ContrastVerdict::Inconclusive,
         };
-        let needs_repeats = findings.contains(&Finding::NeedsRepeats);
+        let needs_repeats = conclusions.contains(&Conclusion::NeedsRepeats);
         let needed =
             [&better, &worse].into_iter().find_map(|it| tasks_to_prove(&it.gains, risk / 2.0));
         let whole = scores

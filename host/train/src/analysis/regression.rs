@@ -6,7 +6,7 @@ use skillwhet_core::{Score, stats::permutation_p_value};
 use skillwhet_runner::Sides;
 
 /// The least share of the credit that a task must lose to have collapsed.
-const COLLAPSE: f64 = 0.5;
+const COLLAPSE_DROP: f64 = 0.5;
 /// With fewer repeats, partial credit falls that far too often by luck.
 const COLLAPSE_REPEATS: usize = 3;
 const ROUNDING: f64 = 1e-9;
@@ -23,7 +23,8 @@ pub enum Decline {
 
 impl Decline {
     /// Between equal skills, each pair is as likely to have come out the other way round, so
-    /// `Fell` is found at most `risk` of the time. `Collapsed` needs no count of pairs to reach that.
+    /// `Fell` is found at most `risk` of the time. `Collapsed` is a fixed rule, and so
+    /// also catches a broken skill on a suite too small for that test.
     pub fn of(pairs: &[Sides<f64>], risk: f64) -> Option<Self> {
         let is_halved = |pair: &Sides<f64>| pair.after <= pair.before / 2.0 + ROUNDING;
         let had_score = pairs.iter().filter(|pair| pair.before > 0.0).count();
@@ -46,5 +47,5 @@ pub fn stopped_passing(Sides { before, after }: &Sides<Vec<&Score>>) -> bool {
 pub fn collapsed(Sides { before, after }: &Sides<Vec<&Score>>) -> bool {
     let worst = before.iter().map(|it| it.soft.get()).fold(1.0, f64::min);
     let best = after.iter().map(|it| it.soft.get()).fold(0.0, f64::max);
-    before.len().min(after.len()) >= COLLAPSE_REPEATS && worst - best >= COLLAPSE - ROUNDING
+    before.len().min(after.len()) >= COLLAPSE_REPEATS && worst - best >= COLLAPSE_DROP - ROUNDING
 }

@@ -14,7 +14,7 @@ use super::{Ablator, PartEffect, parts::without};
 use crate::{
     Comparison,
     comparison::REPEATS_PER_TURN,
-    gate::rule::{Finding, Scores, least_gain},
+    gate::rule::{Conclusion, Scores, least_gain},
 };
 
 /// A bold cut is tried, and then a more careful one.
@@ -85,17 +85,17 @@ impl CutCriteria {
         fewest_tasks(self.risk / CUTS as f64)
     }
 
-    /// The pairs of rollouts that one cut gets on this many tasks: whole passes, and at least as
-    /// many as it takes for a skill that always ties to pass.
-    fn pairs(self, tasks: usize) -> usize {
+    /// How often one cut is tried on each of this many tasks. It is often enough for a skill that
+    /// always ties to pass.
+    fn repeats(self, tasks: usize) -> usize {
         let ties = ((self.risk / CUTS as f64).ln() / (1.0 - self.margin).ln()).ceil();
         let passes = if ties.is_finite() { (ties as usize).div_ceil(tasks) } else { 0 };
-        tasks * (self.passes * passes.max(1)).min(REPEATS_PER_TURN as usize / 2)
+        (self.passes * passes.max(1)).min(REPEATS_PER_TURN as usize / 2)
     }
 
     /// The rollouts that both cuts take on this many tasks, apart from second looks at losses.
     pub fn rollouts(self, tasks: usize) -> usize {
-        2 * CUTS * self.pairs(tasks)
+        2 * CUTS * tasks * self.repeats(tasks)
     }
 }
 
@@ -105,13 +105,13 @@ impl Ablator<'_> {
         &self,
         parts: &[PartEffect],
         tasks: &[Arc<Task>],
-        bar: CutCriteria,
+        criteria: CutCriteria,
     ) -> Result<Option<Shortening>, Stop> {
         let idle = |slack: f64| {
             let is_idle = |Estimate { mean, high, .. }: Estimate| mean <= slack * (high - mean);
             (0..parts.len()).filter(|part| is_idle(parts[*part].effect)).collect::<Vec<_>>()
         };
-        let Some(bold) = self.try_cut(parts, idle(0.5), tasks, bar, 1).await? else {
+        let Some(bold) = self.try_cut(parts, idle(0.5), tasks, criteria, 1).await? else {
             return Ok(None);
         };
         if bold.no_worse {
@@ -127,7 +127,7 @@ impl Ablator<'_> {
             if cut == bold.removed {
                 cut.clear();
             }
-            self.try_cut(parts, cut, tasks, bar, 2).await
+            self.try_cut(parts, cut, tasks, criteria, 2).await
         };
         // The first verdict stands if there is no second.
         match careful.await {
@@ -164,7 +164,7 @@ impl Ablator<'_> {
         parts: &[PartEffect],
         removed: Vec<usize>,
         tasks: &[Arc<Task>],
-        bar: CutCriteria,
+        criteria: CutCriteria,
         number: u32,
     ) -> Result<Option<Shortening>, Stop> {
         if removed.is_empty() {
@@ -176,7 +176,7 @@ impl Ablator<'_> {
         let skills = Sides { before: skill.clone(), after: shorter };
 
         let first = 10 * number * REPEATS_PER_TURN;
-        let repeats = first..first + (bar.pairs(tasks.len()) / tasks.len()) as u32;
+        let repeats = first..first + criteria.repeats(tasks.len()) as u32;
         let draws =
             repeats.clone().flat_map(|repeat| tasks.iter().map(move |task| (task.clone(), repeat)));
         let pairing = Pairing(runner.pair(&skills, draws.collect()).await?);
@@ -191,7 +191,8 @@ impl Ablator<'_> {
         let broken: Vec<String> = broken.map(|tries| tries[0].task.id.clone()).collect();
 
         let proves = |scores: &Scores, margin| {
-            scores.evidence(margin).finding(bar.risk / CUTS as f64, 0.0) == Finding::Proven
+            scores.evidence(margin).conclusion(criteria.risk / CUTS as f64, 0.0)
+                == Conclusion::Proven
         };
         let is_worse = proves(&scores.reversed(), 0.0);
         Ok(Some(Shortening {
@@ -200,9 +201,9 @@ impl Ablator<'_> {
             no_worse: again.is_some()
                 && broken.is_empty()
                 && !is_worse
-                && proves(&scores, bar.margin),
-            margin: bar.margin,
-            risk: Some(bar.risk),
+                && proves(&scores, criteria.margin),
+            margin: criteria.margin,
+            risk: Some(criteria.risk),
             is_worse,
             broken,
             comparison: scale.compare(&pairing),

@@ -2,11 +2,11 @@
 
 use skillwhet_core::{
     File, Rollout, Task, ToolCall,
-    text::{clip, count, diff, one_line},
+    text::{clip, count, diff, first_and_more, one_line},
 };
 
 /// The most files that are named in a list.
-const FILES: usize = 12;
+const MAX_FILES: usize = 12;
 /// Larger files are named, but not compared line by line.
 const DIFF_BYTES: usize = 200_000;
 
@@ -42,25 +42,27 @@ impl Activity {
 }
 
 /// A path, with its file before and after.
-type Entry<'a> = (&'a str, Option<&'a File>, Option<&'a File>);
+type FileChange<'a> = (&'a str, Option<&'a File>, Option<&'a File>);
 
-fn files(entries: Vec<Entry>, bytes: usize, describe: fn(Entry) -> (String, String)) -> String {
-    let each = bytes / entries.len().clamp(1, FILES);
-    let describe = |entry: &Entry| {
+fn files(
+    entries: Vec<FileChange>,
+    bytes: usize,
+    describe: fn(FileChange) -> (String, String),
+) -> String {
+    let each = bytes / entries.len().clamp(1, MAX_FILES);
+    let describe = |entry: &FileChange| {
         let (what, text) = describe(*entry);
         format!("{} ({what})\n{}", one_line(entry.0, 120), clip(&text, each)).trim_end().to_owned()
     };
-    let mut lines: Vec<String> = entries.iter().take(FILES).map(describe).collect();
-    lines.extend((entries.len() > FILES).then(|| format!("and {} more", entries.len() - FILES)));
-    lines.join("\n")
+    first_and_more(entries.iter().map(describe), MAX_FILES, "and ").join("\n")
 }
 
-fn input((_, _, file): Entry) -> (String, String) {
+fn input((_, _, file): FileChange) -> (String, String) {
     let size = count(file.map_or(0, |file| file.bytes().len()), "byte");
     (size, file.and_then(File::text).unwrap_or_default().into())
 }
 
-fn change(entry: Entry) -> (String, String) {
+fn change(entry: FileChange) -> (String, String) {
     let small = |file: &File| file.bytes().len() <= DIFF_BYTES;
     match entry {
         (_, None, _) => {

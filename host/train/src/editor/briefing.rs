@@ -8,13 +8,13 @@ use skillwhet_runner::Stop;
 use super::activity::Activity;
 use crate::{
     Training,
-    history::{EditId, EditResult, History, Observation, ScreenVerdict},
+    history::{EditId, EditResult, History, Observation, ObservationId, ScreenVerdict},
     screen::Table,
 };
 
 /// The most checks that get a total.
-const TOTALS: usize = 10;
-/// For the whole list of rejected edits. The latest are kept.
+const MAX_TOTALS: usize = 10;
+/// The size limit of the list of rejected edits. The oldest are cut first.
 const REJECTED_BYTES: usize = 4000;
 
 pub struct Briefing {
@@ -25,7 +25,7 @@ pub struct Briefing {
     /// The suite's advice to the editor.
     pub guidance: Option<String>,
     pub failures: Vec<Example>,
-    /// A solved task, as like the failures as there is.
+    /// A solved task, chosen to resemble the failures.
     pub success: Option<Example>,
     /// How the train tasks did when each was last rolled out: in all, and then by check.
     pub totals: Vec<Total>,
@@ -61,7 +61,7 @@ impl Training {
         &self,
         history: &History,
         table: &Table,
-        shown: &[usize],
+        shown: &[ObservationId],
     ) -> Result<Briefing, Stop> {
         let (edits, settings) = (history.working_edits(), &self.settings.editor);
         let example = async |seen: &Observation, bytes: usize| {
@@ -134,10 +134,10 @@ fn totals(latest: &[&Observation]) -> Vec<Total> {
     checks.sort_by_key(|total| std::cmp::Reverse(total.failed));
     let failed = latest.iter().filter(|seen| !seen.score.hard).count();
     let all = Total { check: None, failed, of: latest.len() };
-    [all].into_iter().chain(checks.into_iter().take(TOTALS)).collect()
+    [all].into_iter().chain(checks.into_iter().take(MAX_TOTALS)).collect()
 }
 
-/// At most `most` lines. Of a gate they tell only the verdict.
+/// At most `most` lines. They give a gate's verdict and no more, so that nothing of val leaks.
 fn rejected(history: &History, most: usize) -> Vec<String> {
     let edits = history.steps.iter().flat_map(|step| &step.edits);
     let lines = edits.rev().filter_map(|edit| {
@@ -145,7 +145,7 @@ fn rejected(history: &History, most: usize) -> Vec<String> {
             EditResult::Refused(why) => format!("refused, since {}", one_line(why, 300)),
             EditResult::Applied(patch) => match &history.edits[patch.id] {
                 applied
-                    if applied.is_live() || applied.fate() == Some(ScreenVerdict::Rewritten) =>
+                    if applied.is_live() || applied.verdict() == Some(ScreenVerdict::Rewritten) =>
                 {
                     return None;
                 }

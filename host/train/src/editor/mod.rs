@@ -1,4 +1,4 @@
-//! One step: receipts in, checked edits out.
+//! One step of editing: the editor is shown failed rollouts, and its edits are checked and applied.
 
 mod activity;
 mod briefing;
@@ -21,12 +21,12 @@ pub use self::{
 use self::{reply::EditorReply, review::Review};
 use crate::{
     Training,
-    history::{EditResult, History, ProposedEdit, Step},
+    history::{EditResult, History, ObservationId, ProposedEdit, Step},
     screen::Table,
 };
 
 /// Edits past this many in one reply are not looked at.
-const MOST_EDITS: usize = 50;
+const MAX_EDITS: usize = 50;
 const REASONING_BYTES: usize = 8000;
 
 pub struct Editor<'a> {
@@ -44,7 +44,7 @@ impl<'a> Editor<'a> {
         &self,
         history: &History,
         table: &Table,
-        shown: Vec<usize>,
+        shown: Vec<ObservationId>,
     ) -> Result<Step, Stop> {
         let Training { runner, suite, proposer, .. } = self.training;
         let briefing = self.training.brief(history, table, &shown).await?;
@@ -60,10 +60,10 @@ impl<'a> Editor<'a> {
             Err(problem) => (EditorReply::default(), Some(problem)),
         };
         let mut edits = Vec::new();
-        for edit in reply.edits.into_iter().take(MOST_EDITS) {
+        for edit in reply.edits.into_iter().take(MAX_EDITS) {
             edits.push(match edit {
                 Ok(edit) => {
-                    let cited = |observation: &usize| {
+                    let cited = |observation: &ObservationId| {
                         edit.fixes.contains(&history.observations[*observation].task)
                     };
                     let fixes = shown.iter().copied().filter(cited).collect();

@@ -17,7 +17,7 @@ use super::{
 use crate::{EditorSettings, Watcher, leak::HeldOutText};
 
 /// How often a model is asked before a step is given up.
-const ASKS: usize = 2;
+const MAX_REQUESTS: usize = 2;
 
 /// Proposes edits. Whatever it proposes is validated, screened and gated in the same way.
 #[async_trait]
@@ -67,7 +67,7 @@ impl Proposer for ModelProposer {
         let Self { model, runner, settings, held_out, watcher } = self;
         let user = request::user(briefing, settings);
         let (mut chats, mut problem) = (Vec::new(), String::new());
-        for ask in 0..ASKS {
+        for ask in 0..MAX_REQUESTS {
             let again = format!(
                 "\nYour last reply could not be used: {problem}. Send one whole JSON object, and keep it short."
             );

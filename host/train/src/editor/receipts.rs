@@ -3,23 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{
-    history::{EditResult, History, ProposedEdit},
+    history::{EditResult, History, ObservationId, ProposedEdit},
     screen::{CellIndex, Screen, TaskIndex},
 };
 
 /// How many of a task's latest rollouts may serve as its receipt.
-const RECENT: usize = 3;
-/// A check that fails less often than this has only lapsed.
-const LAPSES: f32 = 0.4;
+const RECENT_ROLLOUTS: usize = 3;
+/// A check that is expected to fail less often than this is treated as noise.
+const MIN_FAILURE_RATE: f32 = 0.4;
 /// A graded score's shortfall counts this many times, since it is seldom near the whole score.
 const GRADED_WEIGHT: f32 = 3.0;
 /// A failure is out of date if an edit that its rollout lacked has this chance of mending it.
-const MAY_BE_MENDED: f32 = 0.12;
-/// What is left of a failure's worth each time that it is shown, and the worth at which it is given up.
-const LEFT_BY_SHOWING: f32 = 0.6;
-const GIVEN_UP: f32 = 0.12;
-/// What is left of a receipt's worth for each failure in it that is not worth an edit, and of a
-/// check's for each receipt of it that is already in the request.
+const STALE_PROBABILITY: f32 = 0.12;
+/// A failure's worth is multiplied by this each time that the editor is shown it.
+const DECAY_PER_SHOWING: f32 = 0.6;
+/// A failure whose worth has fallen below this is not shown again.
+const MIN_WORTH: f32 = 0.12;
+/// A receipt's worth is multiplied by this for each of its failures that is not worth an edit. So
+/// is a check's, for each receipt of that check which is already in the request.
 const DISCOUNT: f32 = 0.85;
 
 /// What the working draft still gets wrong, and is worth showing.
@@ -28,12 +29,12 @@ pub struct Failures<'a> {
     history: &'a History,
     /// For each cell that is worth an edit: how much.
     worths: HashMap<CellIndex, f32>,
-    receipts: Vec<Receipt>,
+    receipts: Vec<ReceiptOption>,
 }
 
-struct Receipt {
+struct ReceiptOption {
     task: TaskIndex,
-    observation: usize,
+    observation: ObservationId,
     /// The failures that are worth an edit.
     open: Vec<CellIndex>,
     /// How many others it has.
@@ -49,27 +50,28 @@ impl<'a> Failures<'a> {
             (cell, (weight * belief.shortfall(cell, &draft)).min(1.0))
         };
         let shortfalls = table.groups.iter().flatten().map(shortfall);
-        let mut worths: HashMap<_, _> = shortfalls.filter(|(_, it)| *it > LAPSES).collect();
+        let mut worths: HashMap<_, _> =
+            shortfalls.filter(|(_, it)| *it > MIN_FAILURE_RATE).collect();
         for step in history.steps.iter().filter(|step| step.problem.is_none()) {
             for &receipt in step.receipts.iter().filter(|it| !was_refused(&step.edits, **it)) {
                 for cell in table.failures(table.task_of(&history.observations[receipt]), receipt) {
-                    worths.entry(cell).and_modify(|worth| *worth *= LEFT_BY_SHOWING);
+                    worths.entry(cell).and_modify(|worth| *worth *= DECAY_PER_SHOWING);
                 }
             }
         }
-        worths.retain(|_, worth| *worth >= GIVEN_UP);
+        worths.retain(|_, worth| *worth >= MIN_WORTH);
 
         let mut receipts = Vec::new();
         for (task, row) in table.tasks.iter_enumerated() {
-            for &(observation, ref edits) in row.rollouts.iter().rev().take(RECENT) {
+            for &(observation, ref edits) in row.rollouts.iter().rev().take(RECENT_ROLLOUTS) {
                 let then = belief.in_force(&**edits);
                 let (open, others): (Vec<_>, Vec<_>) =
                     table.failures(task, observation).into_iter().partition(|cell| {
                         worths.contains_key(cell)
-                            && belief.may_be_mended(*cell, &then, &draft) < MAY_BE_MENDED
+                            && belief.may_be_mended(*cell, &then, &draft) < STALE_PROBABILITY
                     });
                 if !open.is_empty() {
-                    receipts.push(Receipt { task, observation, open, others: others.len() });
+                    receipts.push(ReceiptOption { task, observation, open, others: others.len() });
                 }
             }
         }
@@ -88,7 +90,7 @@ impl<'a> Failures<'a> {
 
     /// At most `most` observations, of the few `checks` with the most to gain; or none, if the
     /// editor would have nothing new to go on.
-    pub fn choose(&self, most: usize, checks: usize) -> Vec<usize> {
+    pub fn choose(&self, most: usize, checks: usize) -> Vec<ObservationId> {
         let group = |cell: &CellIndex| self.screen.table.cells[*cell].group;
         let mut totals = BTreeMap::new();
         for cell in self.receipts.iter().flat_map(|receipt| &receipt.open).collect::<BTreeSet<_>>()
@@ -101,7 +103,7 @@ impl<'a> Failures<'a> {
 
         let (mut chosen, mut left) = (Vec::new(), Vec::from_iter(&self.receipts));
         while chosen.len() < most {
-            let worth = |receipt: &Receipt| {
+            let worth = |receipt: &ReceiptOption| {
                 let each = receipt
                     .open
                     .iter()
@@ -121,7 +123,7 @@ impl<'a> Failures<'a> {
     }
 
     /// Whether the editor has yet to see a receipt, or to hear what became of its edits for it.
-    fn is_news(&self, receipt: usize) -> bool {
+    fn is_news(&self, receipt: ObservationId) -> bool {
         let History { steps, edits, .. } = self.history;
         let is_settled = |edit: &ProposedEdit| match &edit.result {
             EditResult::Refused(_) => true,
@@ -134,7 +136,7 @@ impl<'a> Failures<'a> {
 }
 
 /// Whether there were edits for a receipt and all were refused, so that nothing was tried on it.
-fn was_refused(edits: &[ProposedEdit], receipt: usize) -> bool {
+fn was_refused(edits: &[ProposedEdit], receipt: ObservationId) -> bool {
     let answers =
         edits.iter().filter(|edit| edit.fixes.is_empty() || edit.fixes.contains(&receipt));
     answers.map(|edit| matches!(edit.result, EditResult::Refused(_))).min() == Some(true)

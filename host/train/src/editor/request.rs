@@ -1,6 +1,6 @@
 //! A briefing as the text that an editor model reads.
 
-use skillwhet_core::text::{clip, count, one_line};
+use skillwhet_core::text::{clip, count, first_and_more, one_line};
 
 use super::briefing::{Briefing, Example, Total};
 use crate::EditorSettings;
@@ -11,7 +11,7 @@ pub const NOTES_BYTES: usize = 2000;
 const OTHER_FILES_BYTES: usize = 48_000;
 
 /// The most edits that are named as the difference between two versions of the skill.
-const DIFFERENCES: usize = 4;
+const MAX_DIFFERENCES: usize = 4;
 
 const EPOCH_END: &str = "A pass over the train tasks has just ended. Rewrite your notes so that they hold \
     what is still worth knowing. If lines that were added to the skill now overlap, you may also merge \
@@ -90,13 +90,11 @@ fn total(Total { check, failed, of }: &Total) -> String {
 
 fn example(tag: &str, Example { receipt, activity, lacked, had }: &Example) -> String {
     let differences = |heading: &str, edits: &[String]| {
-        let named = edits.iter().rev().take(DIFFERENCES).map(|edit| one_line(edit, 100));
-        let more =
-            (edits.len() > DIFFERENCES).then(|| format!("and {} more", edits.len() - DIFFERENCES));
+        let newest_first = edits.iter().rev().map(|edit| one_line(edit, 100));
         if edits.is_empty() {
             String::new()
         } else {
-            format!("{heading}\n{}", list(named.chain(more)))
+            format!("{heading}\n{}", list(first_and_more(newest_first, MAX_DIFFERENCES, "and ")))
         }
     };
     let version = differences("It ran without these edits, which the skill above has:", lacked)

@@ -11,7 +11,7 @@ use skillwhet_core::{
 use super::Editor;
 use crate::{
     draft::Draft,
-    history::{AppliedEdit, EditResult, History, ScreenVerdict},
+    history::{AppliedEdit, EditId, EditResult, History, ScreenVerdict},
 };
 
 pub struct Review<'a> {
@@ -22,8 +22,8 @@ pub struct Review<'a> {
     draft: Draft<'a>,
     /// What the lint rules find in the draft so far. Those problems block nothing.
     findings: Vec<Finding>,
-    first_id: usize,
-    next_id: usize,
+    first_id: EditId,
+    next_id: EditId,
     applied: u32,
 }
 
@@ -33,7 +33,8 @@ impl<'a> Review<'a> {
         history: &'a History,
         receipts: Vec<Receipt>,
     ) -> Result<Self, PluginFault> {
-        let (draft, first_id) = (history.lay_out(&history.working_edits()), history.edits.len());
+        let (draft, first_id) =
+            (history.lay_out(&history.working_edits()), history.edits.next_idx());
         let shown = draft.skill();
         let findings = editor.training.linter.lint(&shown).await?;
         let receipts = receipts.into();
@@ -85,7 +86,11 @@ impl<'a> Review<'a> {
                 && old.patch.splice.file == patch.splice.file
         };
         let tries = self.history.edits.iter().filter(same).map(|old| {
-            if old.fate() == Some(ScreenVerdict::Harmful) { 2 } else { usize::from(!old.rejected) }
+            if old.verdict() == Some(ScreenVerdict::Harmful) {
+                2
+            } else {
+                usize::from(!old.rejected)
+            }
         });
         if tries.sum::<usize>() >= 2 {
             return Err("this very edit has been tried already".into());
@@ -131,7 +136,7 @@ impl<'a> Review<'a> {
     }
 }
 
-/// Lines and figures in a message move with any edit, so findings are compared by their number.
+/// Lines and figures in a message move with any edit, so findings are compared by count.
 fn new_finding<'a>(old: &[Finding], new: &'a [Finding]) -> Option<&'a Finding> {
     let like = |finding: &Finding, among: &[Finding]| {
         among

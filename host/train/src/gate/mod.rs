@@ -11,7 +11,7 @@ use skillwhet_core::{
 };
 use skillwhet_runner::{Pair, Pairing, Sides, Stop};
 
-use self::rule::{Evidence, Finding, ScoredPair, Scores, least_gain};
+use self::rule::{Conclusion, Evidence, ScoredPair, Scores, least_gain};
 pub use self::stakes::{TooFewTasks, risk_left, stake};
 use crate::{
     Training,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// A loss counts as real if chance would give it at most this often.
-const CONFIRMED: f64 = 0.25;
+const LOSS_P_VALUE: f64 = 0.25;
 
 impl Training {
     /// Tries the candidate against the incumbent on val.
@@ -38,8 +38,9 @@ impl Training {
         let pairs = (rollouts / 2).saturating_sub(2 * guarded.len()).max(tasks.min(rollouts / 4));
         let pairs = pairs.min(tasks * settings.repeats as usize);
 
-        let (mut pairing, mut scores, mut finding) = (Pairing::default(), None, Finding::Unproven);
-        let is_deterministic = history.repeats.prove_determinism();
+        let (mut pairing, mut last_look, mut conclusion) =
+            (Pairing::default(), None, Conclusion::Unproven);
+        let is_deterministic = history.determinism.is_proven();
         let mut looks = VecDeque::from(stakes::looks(tasks, pairs, stake));
         while let Some((size, part)) = looks.pop_front() {
             match self.runner.pair(skills, draws.get(pairing.0.len()..size)).await {
@@ -54,39 +55,44 @@ impl Training {
                 looks.extend(looks.is_empty().then_some((tasks, part)));
                 continue;
             }
-            let scores = scores.insert(self.scale().enough_scores(&pairing)?);
+            let scores = self.scale().enough_scores(&pairing)?;
             let evidence = scores.evidence(0.0);
-            finding = evidence.finding(part, settings.min_gain);
+            let (scores, evidence) = last_look.insert((scores, evidence));
+            conclusion = evidence.conclusion(part, settings.min_gain);
             let is_settled = is_deterministic || scores.never_vary();
-            if finding == Finding::Proven || is_futile(&evidence, size >= tasks, is_settled, stake)
+            if conclusion == Conclusion::Proven
+                || is_futile(evidence, size >= tasks, is_settled, stake)
             {
                 break;
             }
         }
-        if scores.is_none() && !pairing.tally().is_enough() {
+        if last_look.is_none() && !pairing.tally().is_enough() {
             return Err(pairing.tally().blocked());
         }
 
-        let regression = match finding {
-            Finding::Proven => self.regression(skills, turn).await?,
+        let regression = match conclusion {
+            Conclusion::Proven => self.regression(skills, turn).await?,
             _ => None,
         };
-        let (verdict, reason) = regression.unwrap_or_else(|| match &scores {
-            Some(scores) => verdict(scores, finding, tasks, stake, settings.min_gain),
+        let (verdict, reason) = regression.unwrap_or_else(|| match &last_look {
+            Some((scores, evidence)) => {
+                verdict(scores, evidence, conclusion, tasks, stake, settings.min_gain)
+            }
             None => (Verdict::Inconclusive, "the budget ran out first".into()),
         });
         Ok(GateResult {
             verdict,
             reason,
             // A gate that never looked has risked nothing.
-            stake: if scores.is_some() { stake } else { 0.0 },
-            p: scores.map_or(1.0, |scores| scores.evidence(0.0).p_value()),
+            stake: if last_look.is_some() { stake } else { 0.0 },
+            p: last_look.map_or(1.0, |(_, evidence)| evidence.p_value()),
             val: self.scale().compare(&pairing),
             unfamiliar_failures: unfamiliar_failures(history, &pairing),
         })
     }
 
-    /// Why the other groups stand in the way, if they do. A group that looks worse has its
+    /// The verdict and its reason, if a group of val tasks regressed.
+    /// A group that looks worse has its
     /// losses run twice more, since half of all unharmed groups look worse by chance.
     async fn regression(
         &self,
@@ -116,7 +122,7 @@ impl Training {
             };
             let recurs = |gain: fn(ScoredPair) -> Option<f64>| {
                 let losses = again.0.iter().filter_map(|pair| Some(-gain(scale.pair(pair))?));
-                permutation_p_value(&losses.collect::<Vec<_>>()) <= CONFIRMED
+                permutation_p_value(&losses.collect::<Vec<_>>()) <= LOSS_P_VALUE
             };
             if recurs(|pair| Some(pair.after? - pair.before?)) {
                 return Ok(Some((Verdict::Rejected, format!("group `{group}` got worse"))));
@@ -145,25 +151,25 @@ fn is_futile(evidence: &Evidence, has_met_all: bool, is_settled: bool, stake: f6
 /// The verdict and its reason. Val has this many `tasks`.
 fn verdict(
     scores: &Scores,
-    finding: Finding,
+    evidence: &Evidence,
+    conclusion: Conclusion,
     tasks: usize,
     stake: f64,
     min_gain: f64,
 ) -> (Verdict, String) {
-    let evidence = scores.evidence(0.0);
-    let advice = match finding {
-        Finding::Proven => {
+    let advice = match conclusion {
+        Conclusion::Proven => {
             let percent = (1000.0 * evidence.p_value()).ceil() / 10.0;
             let reason = format!("chance would give such a gain at most {percent:.1}% of the time");
             return (Verdict::Accepted, reason);
         }
-        _ if scores.reversed().evidence(0.0).across_tasks <= CONFIRMED => {
+        _ if scores.reversed().evidence(0.0).across_tasks <= LOSS_P_VALUE => {
             return (Verdict::Rejected, "it did worse on val".into());
         }
         _ if evidence.gain() > 0.0 && evidence.gain() < min_gain => {
             return (Verdict::Inconclusive, format!("the gain is below the minimum of {min_gain}"));
         }
-        Finding::NeedsRepeats => {
+        Conclusion::NeedsRepeats => {
             "the tasks agree, but it takes more repeats of them to rule out a rare large loss"
                 .into()
         }

@@ -1,4 +1,4 @@
-//! The test that the gate, `compare` and `ablate` share: scores in, a finding out.
+//! The test that the gate, `compare` and `ablate` share: a pure function from scores to a conclusion.
 
 use skillwhet_core::stats::{bounded_p_value, mean, permutation_p_value};
 use skillwhet_runner::Sides;
@@ -15,14 +15,14 @@ pub struct Scores(pub Vec<Vec<ScoredPair>>);
 pub struct Evidence {
     /// The mean gain on each task.
     pub gains: Vec<f64>,
-    /// How often such gains would come about if each task's were as likely to have been a loss.
+    /// The p-value of the hypothesis that each task's gain was as likely to have been a loss.
     pub across_tasks: f64,
-    /// How often they would if no task's expected score had risen, rare large losses included.
+    /// The p-value of the hypothesis that no task's expected score rose, allowing for rare losses.
     pub across_rollouts: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum Conclusion {
     Proven,
     /// The tasks agree, but their rollouts are too few to rule out a rare large loss.
     NeedsRepeats,
@@ -74,19 +74,19 @@ impl Evidence {
         mean(self.gains.iter().copied())
     }
 
-    pub fn finding(&self, risk: f64, min_gain: f64) -> Finding {
+    pub fn conclusion(&self, risk: f64, min_gain: f64) -> Conclusion {
         match () {
-            _ if self.across_tasks > risk => Finding::Unproven,
-            _ if self.gain() < min_gain => Finding::TooSmall,
-            _ if self.across_rollouts > risk => Finding::NeedsRepeats,
-            _ => Finding::Proven,
+            _ if self.across_tasks > risk => Conclusion::Unproven,
+            _ if self.gain() < min_gain => Conclusion::TooSmall,
+            _ if self.across_rollouts > risk => Conclusion::NeedsRepeats,
+            _ => Conclusion::Proven,
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Finding::*, *};
+    use super::{Conclusion::*, *};
 
     const NONE: f64 = f64::NAN;
 
@@ -100,9 +100,9 @@ mod tests {
     }
 
     #[test]
-    fn findings() {
+    fn conclusions() {
         #[rustfmt::skip]
-        let table: [(&str, &[_], Finding); 12] = [
+        let table: [(&str, &[_], Conclusion); 12] = [
             ("four clear wins", &[(4, 1, 0.0, 1.0)], Proven),
             ("three wins, however often repeated", &[(3, 50, 0.0, 1.0)], Unproven),
             ("ties neither help nor hurt", &[(4, 1, 0.0, 1.0), (40, 1, 1.0, 1.0)], Proven),
@@ -116,8 +116,8 @@ mod tests {
             ("no score for the incumbent", &[(3, 1, 0.0, 1.0), (9, 1, NONE, 1.0)], Unproven),
             ("nothing at all", &[], Unproven),
         ];
-        for (case, entries, finding) in table {
-            assert_eq!(scores(entries).evidence(0.0).finding(0.07, 0.05), finding, "{case}");
+        for (case, entries, conclusion) in table {
+            assert_eq!(scores(entries).evidence(0.0).conclusion(0.07, 0.05), conclusion, "{case}");
         }
     }
 
@@ -129,8 +129,8 @@ mod tests {
 
     #[test]
     fn ties_prove_a_margin_only_when_there_are_many() {
-        let finding =
-            |repeats| scores(&[(20, repeats, 1.0, 1.0)]).evidence(0.05).finding(0.05, 0.0);
-        assert_eq!([finding(2), finding(3)], [NeedsRepeats, Proven]);
+        let conclusion =
+            |repeats| scores(&[(20, repeats, 1.0, 1.0)]).evidence(0.05).conclusion(0.05, 0.0);
+        assert_eq!([conclusion(2), conclusion(3)], [NeedsRepeats, Proven]);
     }
 }

@@ -13,22 +13,22 @@ use crate::{
 const CHECKPOINT_STAKE: f64 = 0.15;
 const LAST_STAKE: f64 = 0.85;
 /// The share of a stake that goes to the looks before the last.
-const EARLY_LOOKS: f64 = 0.06;
-const FIRST_LOOK: usize = 12;
+const EARLY_LOOKS_SHARE: f64 = 0.06;
+const FIRST_LOOK_PAIRS: usize = 12;
 
 pub fn stake(risk_left: f64, last: bool) -> f64 {
     risk_left * if last { LAST_STAKE } else { CHECKPOINT_STAKE }
 }
 
-/// A gate that accepts costs nothing: the run's promise is about its first false acceptance, and
-/// each candidate that helps no task loses its stake unless it is that one.
+/// A gate that accepts spends none of the error budget. The budget bounds the chance of a first
+/// false acceptance, and every useless candidate before that one was not accepted, and so paid.
 pub fn risk_left(history: &History, settings: &Settings) -> f64 {
     let lost = history
         .gates
         .iter()
-        .map(|gate| &gate.ruling)
-        .filter(|ruling| ruling.verdict != Verdict::Accepted);
-    settings.gate.risk - lost.map(|ruling| ruling.stake).sum::<f64>()
+        .map(|gate| &gate.result)
+        .filter(|result| result.verdict != Verdict::Accepted);
+    settings.gate.risk - lost.map(|result| result.stake).sum::<f64>()
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,13 +66,13 @@ impl Settings {
 
 /// The numbers of pairs at which to look, each with its part of the stake.
 pub fn looks(tasks: usize, pairs: usize, stake: f64) -> Vec<(usize, f64)> {
-    let doubling =
-        std::iter::successors(Some(FIRST_LOOK), |n| Some(2 * n)).take_while(|n| 3 * n < 2 * tasks);
+    let doubling = std::iter::successors(Some(FIRST_LOOK_PAIRS), |n| Some(2 * n))
+        .take_while(|n| 3 * n < 2 * tasks);
     let mut early: Vec<usize> = doubling
         .chain((1..).map(|passes| passes * tasks))
         .take_while(|n| 4 * n < 3 * pairs)
         .collect();
-    let part = stake * EARLY_LOOKS / early.len().max(1) as f64;
+    let part = stake * EARLY_LOOKS_SHARE / early.len().max(1) as f64;
     early.retain(|n| *n.min(&tasks) >= fewest_tasks(part));
     let last = (pairs, stake - part * early.len() as f64);
     early.into_iter().map(|n| (n, part)).chain([last]).collect()

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use index_vec::define_index_type;
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Ending, Score, model::Spend};
 use skillwhet_runner::{Caps, Sides};
@@ -42,16 +43,21 @@ pub enum Event {
     Finished(Finish),
 }
 
+define_index_type! {
+    /// An observation's place among those of its run.
+    pub struct ObservationId = usize;
+}
+
 /// One scored train rollout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
     pub task: String,
     pub rollout: Digest,
-    /// The edits that were in force. In a history, equal sets are one.
+    /// The edits that were in force. A history shares one allocation among equal sets.
     pub edits: Arc<BTreeSet<EditId>>,
     pub ending: Ending,
     pub skill_loaded: Option<bool>,
-    /// Without feedback, which stays with the rollout.
+    /// The checks' feedback is left out, since the journal has it with the rollout's score.
     pub score: Score,
 }
 
@@ -71,8 +77,8 @@ pub struct Step {
     pub chats: Vec<Digest>,
     /// The journal's trees for the draft without and with this step's edits.
     pub drafts: Sides<Digest>,
-    /// The observations that the editor was shown, by index.
-    pub receipts: Vec<usize>,
+    /// The observations that the editor was shown.
+    pub receipts: Vec<ObservationId>,
     /// Passes over train that were complete.
     pub epochs: usize,
     pub reasoning: String,
@@ -87,7 +93,7 @@ pub struct ProposedEdit {
     /// One line that says what the edit does.
     pub summary: String,
     /// The receipts that the editor said it fixes.
-    pub fixes: Vec<usize>,
+    pub fixes: Vec<ObservationId>,
     #[serde(flatten)]
     pub result: EditResult,
 }
@@ -97,14 +103,15 @@ pub struct ProposedEdit {
 pub enum EditResult {
     Refused(String),
     Applied(Patch),
-    /// It deletes these earlier edits, which puts them under suspicion.
+    /// It would delete these earlier edits, which the screen takes as a sign that they do harm.
     Disputes(BTreeSet<EditId>),
 }
 
 /// What train tasks showed of an edit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Screening {
-    pub fate: ScreenVerdict,
+    #[serde(rename = "fate")]
+    pub verdict: ScreenVerdict,
     /// The chances that it helps, and that it does harm.
     pub helps: f64,
     pub harms: f64,
@@ -145,10 +152,12 @@ pub struct Nomination {
     pub edits: BTreeSet<EditId>,
     /// The journal's tree for it.
     pub skill: Digest,
-    /// `None` if it is not worth a gate, or none can be had.
-    pub terms: Option<GateAllowance>,
+    /// `None` if the candidate is not worth a gate, or the run cannot afford one.
+    #[serde(rename = "terms")]
+    pub allowance: Option<GateAllowance>,
     /// Set if editing ends here.
-    pub closing: Option<EndOfEditing>,
+    #[serde(rename = "closing")]
+    pub end_of_editing: Option<EndOfEditing>,
 }
 
 /// Why editing ended, and what would have to change for it to go on.
@@ -163,7 +172,7 @@ pub struct EndOfEditing {
 /// What one gate may use.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateAllowance {
-    /// Its part of the run's error budget.
+    /// The part of the run's error budget that it may spend, which is its significance level.
     pub stake: f64,
     pub rollouts: usize,
 }
@@ -180,7 +189,7 @@ pub struct Gate {
     pub edits: BTreeSet<EditId>,
     pub commit: String,
     #[serde(flatten)]
-    pub ruling: GateResult,
+    pub result: GateResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -189,7 +198,7 @@ pub struct GateResult {
     pub reason: String,
     /// The part of the run's error budget that was at stake. An acceptance gives it back.
     pub stake: f64,
-    /// The chance of such a gain from a candidate that helps no task.
+    /// The p-value: the chance of such a gain from a candidate that helps no task.
     pub p: f64,
     pub val: Comparison,
     /// Val tasks that the candidate failed on checks which train has never failed.

@@ -1,8 +1,8 @@
-//! A run's state is the sum of its journalled events, so to resume is to read them again.
+//! A run's state is built from its journalled events alone, so a resume replays them.
 
+mod determinism;
+mod display;
 mod events;
-mod repeats;
-mod words;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -10,6 +10,7 @@ use std::{
 };
 
 pub use events::*;
+use index_vec::IndexVec;
 use serde::Serialize;
 use skillwhet_core::{
     Digest, Skill,
@@ -17,8 +18,8 @@ use skillwhet_core::{
     storage::{DecisionLog, Journal, Result, StorageError, StoredStep},
 };
 
-use self::repeats::Repeats;
-pub use self::words::name_tasks;
+use self::determinism::Determinism;
+pub use self::display::name_tasks;
 use crate::{draft::Draft, parse_reply};
 
 #[derive(Clone, Debug)]
@@ -26,20 +27,19 @@ pub struct History {
     pub seed: Skill,
     /// The incumbent's commit.
     pub tip: Option<String>,
-    pub observations: Vec<Observation>,
+    pub observations: IndexVec<ObservationId, Observation>,
     /// How many train rollouts got no score, by task.
     pub misses: HashMap<String, u32>,
     pub steps: Vec<Step>,
-    /// Indexed by [`EditId`].
-    pub edits: Vec<AppliedEdit>,
-    /// The latest candidate, until editing goes on. Its gate takes its terms away.
+    pub edits: IndexVec<EditId, AppliedEdit>,
+    /// The latest candidate, until editing goes on. Its allowance is cleared once it is gated.
     pub nomination: Option<Nomination>,
     pub gates: Vec<Gate>,
-    /// Set while the run stands finished. A higher budget opens it again.
+    /// Set once the run has finished, and cleared if it is resumed with a higher budget.
     pub finish: Option<Finish>,
     /// The incumbent's test figure, if it has had one.
     pub test: Option<Comparison>,
-    /// The spend at the last entry. Plans rest on this and not on the journal's total, so that
+    /// The spend at the last record. Plans rest on this and not on the journal's total, so that
     /// a round which was cut short is planned the same way again.
     pub spend: Spend,
     /// The calls that had brought a result when the last candidate was put forward, or gated.
@@ -48,14 +48,15 @@ pub struct History {
     pub steps_at_last_candidate: usize,
     pub rounds: usize,
     /// Where the run stood after each round that brought results or edits.
-    pub(crate) progress: Vec<Progress>,
-    pub(crate) repeats: Repeats,
-    /// Each different set of edits that an observation has.
+    pub(crate) round_ends: Vec<RoundEnd>,
+    pub(crate) determinism: Determinism,
+    /// Each distinct set of edits among the observations, so that equal sets can be shared.
     drafts: BTreeSet<Arc<BTreeSet<EditId>>>,
 }
 
+/// How many of each the run had when a round ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Progress {
+pub(crate) struct RoundEnd {
     pub observations: usize,
     pub steps: usize,
     pub edits: usize,
@@ -68,10 +69,6 @@ pub struct AppliedEdit {
     /// The edits that cannot be in one draft with it.
     rivals: Vec<EditId>,
     pub summary: String,
-    /// The index of its step.
-    pub step: usize,
-    /// The receipts that the editor said it fixes.
-    pub fixes: Vec<usize>,
     /// The round in which it was proposed or, after that, last screened.
     pub round: usize,
     pub screening: Option<Screening>,
@@ -80,8 +77,8 @@ pub struct AppliedEdit {
 }
 
 impl AppliedEdit {
-    pub fn fate(&self) -> Option<ScreenVerdict> {
-        self.screening.as_ref().map(|screening| screening.fate)
+    pub fn verdict(&self) -> Option<ScreenVerdict> {
+        self.screening.as_ref().map(|screening| screening.verdict)
     }
 
     pub fn is_on_trial(&self) -> bool {
@@ -90,7 +87,7 @@ impl AppliedEdit {
 
     /// Whether it is on trial or kept.
     pub fn is_live(&self) -> bool {
-        !self.rejected && self.fate().is_none_or(|fate| fate == ScreenVerdict::Kept)
+        !self.rejected && self.verdict().is_none_or(|verdict| verdict == ScreenVerdict::Kept)
     }
 }
 
@@ -109,10 +106,10 @@ impl History {
         Self {
             seed,
             tip: None,
-            observations: Vec::new(),
+            observations: IndexVec::new(),
             misses: HashMap::new(),
             steps: Vec::new(),
-            edits: Vec::new(),
+            edits: IndexVec::new(),
             nomination: None,
             gates: Vec::new(),
             finish: None,
@@ -121,8 +118,8 @@ impl History {
             calls_at_last_candidate: 0,
             steps_at_last_candidate: 0,
             rounds: 0,
-            progress: Vec::new(),
-            repeats: Repeats::default(),
+            round_ends: Vec::new(),
+            determinism: Determinism::default(),
             drafts: BTreeSet::new(),
         }
     }
@@ -131,33 +128,33 @@ impl History {
         Self::replay(log, seed, |_| {})
     }
 
-    /// As [`History::read`], and shows each entry to `watch`.
+    /// As [`History::read`], and shows each record to `watch`.
     pub fn replay(
         log: &dyn DecisionLog<RoundRecord>,
         seed: Skill,
         mut watch: impl FnMut(&RoundRecord),
     ) -> Result<Self> {
         let mut history = Self::new(seed);
-        for entry in log.decisions()? {
-            let entry = entry.map_err(StorageError::damaged_journal)?;
-            watch(&entry);
-            history.spend = entry.spend;
-            for event in entry.events {
+        for record in log.decisions()? {
+            let record = record.map_err(StorageError::damaged_journal)?;
+            watch(&record);
+            history.spend = record.spend;
+            for event in record.events {
                 history.check(&event)?;
                 history.apply(event);
             }
-            history.note_progress();
+            history.note_round_end();
             history.rounds += 1;
         }
         Ok(history)
     }
 
-    pub(crate) fn note_progress(&mut self) {
+    pub(crate) fn note_round_end(&mut self) {
         let (observations, steps, edits) =
             (self.observations.len(), self.steps.len(), self.edits.len());
-        let now = Progress { observations, steps, edits };
-        if now != self.progress.last().copied().unwrap_or_default() {
-            self.progress.push(now);
+        let now = RoundEnd { observations, steps, edits };
+        if now != self.round_ends.last().copied().unwrap_or_default() {
+            self.round_ends.push(now);
         }
     }
 
@@ -165,8 +162,9 @@ impl History {
     fn check(&self, event: &Event) -> Result<()> {
         let known =
             |edits: &BTreeSet<EditId>| edits.last().is_none_or(|last| *last < self.edits.len());
-        let seen =
-            |receipts: &[usize]| receipts.iter().all(|receipt| *receipt < self.observations.len());
+        let seen = |receipts: &[ObservationId]| {
+            receipts.iter().all(|receipt| *receipt < self.observations.len())
+        };
         let fits = |edit: &ProposedEdit| match &edit.result {
             EditResult::Applied(Patch { splice, rewrites, .. }) => {
                 let text = self.seed.markdown(&splice.file);
@@ -214,15 +212,15 @@ impl History {
                     Some(edits) => observation.edits = edits.clone(),
                     None => _ = self.drafts.insert(observation.edits.clone()),
                 }
-                self.repeats.add(&observation);
-                self.observations.push(observation)
+                self.determinism.add(&observation);
+                self.observations.push(observation);
             }
             Event::Missed { task, .. } => *self.misses.entry(task).or_default() += 1,
             Event::Proposed(step) => {
-                for ProposedEdit { summary, fixes, result } in &step.edits {
+                for ProposedEdit { summary, result, .. } in &step.edits {
                     if let EditResult::Applied(patch) = result {
-                        let (id, mut rivals) = (self.edits.len(), Vec::new());
-                        for (other, old) in self.edits.iter_mut().enumerate() {
+                        let (id, mut rivals) = (self.edits.next_idx(), Vec::new());
+                        for (other, old) in self.edits.iter_mut_enumerated() {
                             if old.patch.rivals(patch) {
                                 old.rivals.push(id);
                                 rivals.push(other);
@@ -232,8 +230,7 @@ impl History {
                             rivals,
                             patch: patch.clone(),
                             summary: summary.clone(),
-                            step: self.steps.len(),
-                            fixes: fixes.clone(),
+
                             round: self.rounds,
                             screening: None,
                             rejected: false,
@@ -253,13 +250,13 @@ impl History {
             }
             Event::Gated(gate) => {
                 self.calls_at_last_candidate = self.spend.results();
-                self.nomination.iter_mut().for_each(|nomination| nomination.terms = None);
-                if gate.ruling.verdict == Verdict::Rejected {
+                self.nomination.iter_mut().for_each(|nomination| nomination.allowance = None);
+                if gate.result.verdict == Verdict::Rejected {
                     for edit in &gate.edits - &self.accepted_edits() {
                         self.edits[edit].rejected = true;
                     }
                 }
-                if gate.ruling.verdict == Verdict::Accepted {
+                if gate.result.verdict == Verdict::Accepted {
                     (self.tip, self.test) = (Some(gate.commit.clone()), None);
                 }
                 self.gates.push(gate);
@@ -272,7 +269,7 @@ impl History {
 
     /// The gate that made the incumbent, unless that is still the seed skill.
     pub fn last_accepted(&self) -> Option<&Gate> {
-        self.gates.iter().rfind(|gate| gate.ruling.verdict == Verdict::Accepted)
+        self.gates.iter().rfind(|gate| gate.result.verdict == Verdict::Accepted)
     }
 
     pub fn accepted_edits(&self) -> BTreeSet<EditId> {
@@ -290,7 +287,7 @@ impl History {
         let rejected = self
             .gates
             .last()
-            .filter(|gate| gate.ruling.verdict == Verdict::Rejected)
+            .filter(|gate| gate.result.verdict == Verdict::Rejected)
             .map(|gate| gate.skills.after);
         match &self.nomination {
             Some(nomination) if rejected == Some(nomination.skill) => self.incumbent(journal),
@@ -306,7 +303,7 @@ impl History {
 
     /// Each step, with the editor's reply read back from the journal.
     pub fn stored_steps(&self, journal: &dyn Journal) -> Result<Vec<StoredStep>> {
-        let shown = |index: &usize| {
+        let shown = |index: &ObservationId| {
             let Observation { task, rollout, score, .. } = &self.observations[*index];
             (task.clone(), *rollout, score.clone())
         };
@@ -327,7 +324,7 @@ impl History {
 
     pub fn status(&self, edit: EditId) -> EditStatus {
         let applied = &self.edits[edit];
-        match applied.fate() {
+        match applied.verdict() {
             _ if self.last_accepted().is_some_and(|gate| gate.edits.contains(&edit)) => {
                 EditStatus::Accepted
             }
@@ -354,7 +351,7 @@ impl History {
     /// The edits that are `wanted`, less any that has a later rival among them.
     fn latest(&self, wanted: impl Fn(&AppliedEdit) -> bool) -> BTreeSet<EditId> {
         let mut edits = BTreeSet::new();
-        for edit in (0..self.edits.len()).rev().filter(|edit| wanted(&self.edits[*edit])) {
+        for edit in self.edits.indices().rev().filter(|edit| wanted(&self.edits[*edit])) {
             if !self.rivals(edit).any(|rival| edits.contains(&rival)) {
                 edits.insert(edit);
             }

@@ -4,45 +4,45 @@ use std::{array::from_fn, collections::BTreeSet};
 
 use super::{
     Screen,
-    belief::{Belief, Forecast, PerAccount, chance, mean},
+    belief::{Belief, Forecast, PerSample, chance, mean},
     chain::Direction::{Breaks, Mends},
     sample,
 };
 use crate::history::{EditId, Event, History, ScreenVerdict};
 
 /// An edit is worth its length if it raises the mean result over all checks by this much.
-const COST: f32 = 0.003;
-/// An expected gain of this size is worth a line even if it is less than likely.
+const MIN_MEAN_GAIN: f32 = 0.003;
+/// An expected gain of this size earns an edit its place at a lower probability.
 const LARGE_GAIN: f32 = 0.02;
 /// An edit is kept, or dropped, once that is this likely to be right.
-const SURE: f32 = 0.6;
+const DECISION_PROBABILITY: f32 = 0.6;
 /// An edit is kept or dropped as things stand after this many rounds on trial.
-const TRIAL_ROUNDS: usize = 8;
-/// A candidate goes to the gate, so its choice rests on accounts that lie this many sweeps apart.
+const MAX_ROUNDS_ON_TRIAL: usize = 8;
+/// A candidate goes to the gate, so its choice rests on samples that lie this many sweeps apart.
 const CANDIDATE_SWEEPS: usize = 6;
 
 /// How edits are chosen.
 #[derive(Clone, Copy)]
-struct Standard {
-    /// How many times a loss counts.
-    caution: f32,
-    /// How likely an edit must be to pay.
-    least_chance: f32,
+struct Criteria {
+    /// How many times as much a loss counts as a gain.
+    loss_weight: f32,
+    /// How likely it must be that an edit gains more than it costs.
+    min_probability: f32,
 }
 
 /// While editing goes on, an edit that does some harm makes way for a cleaner one, and one in
 /// doubt stays in, where it can be tested.
-const FOR_EDITING: Standard = Standard { caution: 3.0, least_chance: 0.3 };
-const FOR_A_CANDIDATE: Standard = Standard { caution: 1.0, least_chance: 0.55 };
+const FOR_EDITING: Criteria = Criteria { loss_weight: 3.0, min_probability: 0.3 };
+const FOR_A_CANDIDATE: Criteria = Criteria { loss_weight: 1.0, min_probability: 0.55 };
 
 /// The best edits on the evidence so far.
 pub(super) struct Choice<'a> {
     history: &'a History,
     forecast: Forecast<'a>,
     accepted: BTreeSet<EditId>,
-    /// [`COST`], as a sum over the cells.
+    /// [`MIN_MEAN_GAIN`], as a sum over the cells.
     cost: f32,
-    caution: f32,
+    loss_weight: f32,
 }
 
 impl<'a> Choice<'a> {
@@ -55,18 +55,20 @@ impl<'a> Choice<'a> {
         screen: &Screen,
         belief: &'a Belief,
         history: &'a History,
-        Standard { caution, least_chance }: Standard,
+        Criteria { loss_weight, min_probability }: Criteria,
         eligible: impl Fn(EditId) -> bool,
     ) -> Self {
         let mut choice = Self {
             history,
             forecast: Forecast::new(belief),
             accepted: history.accepted_edits(),
-            cost: COST * screen.table.cells_in_use() as f32,
-            caution,
+            cost: MIN_MEAN_GAIN * screen.table.cells_in_use() as f32,
+            loss_weight,
         };
         let working = history.working_edits();
-        let (mut drafted, mut others): (Vec<_>, Vec<_>) = (0..history.edits.len())
+        let (mut drafted, mut others): (Vec<_>, Vec<_>) = history
+            .edits
+            .indices()
             .filter(|edit| !history.edits[*edit].rejected && eligible(*edit))
             .partition(|edit| working.contains(edit));
         drafted.iter().for_each(|edit| choice.set(*edit, true));
@@ -78,10 +80,11 @@ impl<'a> Choice<'a> {
             let before = choice.forecast.edits().clone();
             for &edit in drafted.iter().chain(&others) {
                 let worth = choice.worth(edit);
-                let (gain, is_gain) = (mean(&worth), chance(|account| worth[account] >= 0.0));
+                let (gain, is_gain) = (mean(&worth), chance(|sample| worth[sample] >= 0.0));
                 let is_large = gain >= LARGE_GAIN * screen.table.cells_in_use() as f32;
                 let pays = gain >= 0.0
-                    && is_gain >= if is_large { FOR_EDITING.least_chance } else { least_chance };
+                    && is_gain
+                        >= if is_large { FOR_EDITING.min_probability } else { min_probability };
                 history.rivals(edit).filter(|_| pays).for_each(|rival| choice.set(rival, false));
                 choice.set(edit, pays);
             }
@@ -107,13 +110,13 @@ impl<'a> Choice<'a> {
     }
 
     /// What the chosen edits gain by having this one, in place of any rivals that it has there.
-    fn worth(&mut self, edit: EditId) -> PerAccount {
+    fn worth(&mut self, edit: EditId) -> PerSample {
         let rivals: Vec<_> = self.history.rivals(edit).filter(|rival| self.has(*rival)).collect();
-        let mut worth: PerAccount = [0.0; _];
-        let mut add = |sign: f32, edit: EditId, [gain, loss]: [PerAccount; 2]| {
+        let mut worth: PerSample = [0.0; _];
+        let mut add = |sign: f32, edit: EditId, [gain, loss]: [PerSample; 2]| {
             // An edit that has passed a gate goes only if it does harm.
             let cost = if self.accepted.contains(&edit) { 0.0 } else { self.cost };
-            worth = from_fn(|i| worth[i] + sign * (gain[i] - self.caution * loss[i] - cost));
+            worth = from_fn(|i| worth[i] + sign * (gain[i] - self.loss_weight * loss[i] - cost));
         };
         rivals.iter().for_each(|rival| add(-1.0, *rival, self.forecast.switch(*rival)));
         add(1.0, edit, self.forecast.gain_and_loss(edit));
@@ -124,19 +127,22 @@ impl<'a> Choice<'a> {
     /// The chance that an edit is worth its place beside the chosen ones.
     pub fn pays(&mut self, edit: EditId) -> f32 {
         let worth = self.worth(edit);
-        chance(|account| worth[account] >= 0.0)
+        chance(|sample| worth[sample] >= 0.0)
     }
 
     /// The chances that an edit gains more than its cost, and that it loses more than that.
     pub fn helps_and_harms(&mut self, edit: EditId) -> [f32; 2] {
         let changes = self.forecast.gain_and_loss(edit);
-        changes.map(|change| chance(|account| change[account] > self.cost))
+        changes.map(|change| chance(|sample| change[sample] > self.cost))
     }
 
     fn why_dropped(&mut self, edit: EditId, screen: &Screen) -> ScreenVerdict {
         let is_replaced = self.history.rivals(edit).any(|rival| rival > edit && self.has(rival));
         match self.helps_and_harms(edit) {
-            [_, harms] if harms > SURE && screen.change(self.belief(), edit, Breaks) < 0.0 => {
+            [_, harms]
+                if harms > DECISION_PROBABILITY
+                    && screen.change(self.belief(), edit, Breaks) < 0.0 =>
+            {
                 ScreenVerdict::Harmful
             }
             _ if is_replaced => ScreenVerdict::Rewritten,
@@ -146,22 +152,23 @@ impl<'a> Choice<'a> {
 }
 
 impl Screen {
-    /// The edits whose fate the latest results have changed.
+    /// The edits whose verdict the latest results have changed.
     pub fn settle(&self, history: &History) -> Vec<Event> {
         let mut choice = Choice::for_editing(self, history);
         let (mut kept, mut dropped) = (BTreeSet::new(), BTreeSet::new());
-        for (edit, applied) in history.edits.iter().enumerate().filter(|(_, it)| !it.rejected) {
+        for (edit, applied) in history.edits.iter_enumerated().filter(|(_, it)| !it.rejected) {
             let (is_chosen, pays) = (choice.has(edit), choice.pays(edit));
             let is_overdue =
-                applied.is_on_trial() && history.rounds - applied.round >= TRIAL_ROUNDS;
-            let is_earned = is_chosen && (pays >= SURE || is_overdue);
-            let is_forfeit = !is_chosen && pays <= 1.0 - SURE && self.was_tried(edit);
-            if is_earned
-                && applied.fate() != Some(ScreenVerdict::Kept)
+                applied.is_on_trial() && history.rounds - applied.round >= MAX_ROUNDS_ON_TRIAL;
+            let should_keep = is_chosen && (pays >= DECISION_PROBABILITY || is_overdue);
+            let should_drop =
+                !is_chosen && pays <= 1.0 - DECISION_PROBABILITY && self.was_tried(edit);
+            if should_keep
+                && applied.verdict() != Some(ScreenVerdict::Kept)
                 && self.change(&self.belief, edit, Mends) > 0.0
             {
                 kept.insert(edit);
-            } else if applied.is_live() && (is_forfeit || is_overdue) {
+            } else if applied.is_live() && (should_drop || is_overdue) {
                 dropped.insert(edit);
             }
         }
@@ -184,10 +191,10 @@ impl Screen {
         let eligible = |edit| accepted.contains(&edit) || self.change(&belief, edit, Mends) > 0.0;
         let mut choice = Choice::new(self, &belief, history, FOR_A_CANDIDATE, eligible);
         let edits = choice.forecast.edits().edits();
-        // Kept edits are screened again, so that their figures are the latest.
+        // Kept edits are screened again, so that their counts are the latest.
         let kept = &edits - &(&accepted & &was_kept);
         let is_due = |edit: &EditId| history.edits[*edit].is_on_trial() && self.was_tried(*edit);
-        let due = (0..history.edits.len()).filter(|edit| is_last && is_due(edit)).chain(was_kept);
+        let due = history.edits.indices().filter(|edit| is_last && is_due(edit)).chain(was_kept);
         let events = self.events(&mut choice, kept, due.filter(|it| !edits.contains(it)).collect());
         (edits, events)
     }
@@ -199,12 +206,12 @@ impl Screen {
         dropped: BTreeSet<EditId>,
     ) -> Vec<Event> {
         let event = |edit: &EditId| {
-            let fate = if kept.contains(edit) {
+            let verdict = if kept.contains(edit) {
                 ScreenVerdict::Kept
             } else {
                 choice.why_dropped(*edit, self)
             };
-            Event::Screened { edit: *edit, screening: self.screening(choice, *edit, fate) }
+            Event::Screened { edit: *edit, screening: self.screening(choice, *edit, verdict) }
         };
         kept.iter().chain(&dropped).map(event).collect()
     }

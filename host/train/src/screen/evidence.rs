@@ -10,7 +10,7 @@ use super::{
     belief::Belief,
     chain::Direction,
     choice::Choice,
-    table::{CellIndex, Reading, STEPS},
+    table::{CellIndex, Reading, SCORE_LEVELS},
 };
 use crate::history::{EditId, Passes, ScreenVerdict, Screening};
 
@@ -19,10 +19,10 @@ impl Screen {
         &self,
         choice: &mut Choice,
         edit: EditId,
-        fate: ScreenVerdict,
+        verdict: ScreenVerdict,
     ) -> Screening {
         let (belief, [helps, harms]) = (choice.belief(), choice.helps_and_harms(edit));
-        let cells = match fate {
+        let cells = match verdict {
             ScreenVerdict::Kept => self.acted_on(belief, edit, Direction::Mends),
             ScreenVerdict::Harmful => self.acted_on(belief, edit, Direction::Breaks),
             ScreenVerdict::Useless | ScreenVerdict::Rewritten => {
@@ -31,14 +31,14 @@ impl Screen {
         };
         let results = self.results(edit, &cells);
         let passes = |results: &Vec<Reading>| Passes {
-            passed: results.iter().filter(|result| result.level == STEPS).count(),
+            passed: results.iter().filter(|result| result.level == SCORE_LEVELS).count(),
             of: results.len(),
         };
         let cells: Vec<_> = cells.iter().map(|cell| &self.table.cells[*cell]).collect();
         let names: BTreeSet<_> = cells.iter().map(|cell| cell.measure.name()).collect();
         let tasks: BTreeSet<_> = cells.iter().map(|cell| cell.task).collect();
         Screening {
-            fate,
+            verdict,
             helps: helps.into(),
             harms: harms.into(),
             check: cells.first().map(|cell| cell.measure.name().into()).unwrap_or_default(),

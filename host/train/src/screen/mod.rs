@@ -19,15 +19,15 @@ mod tests;
 
 use skillwhet_core::{Digest, TrainTask};
 
-use self::{belief::ACCOUNTS, chain::Chain, sources::Sources};
 pub use self::{
     belief::Belief,
     plan::Trial,
     table::{CellIndex, Table, TaskIndex},
 };
-use crate::history::{History, Progress};
+use self::{belief::SAMPLES, chain::Chain, sources::Sources};
+use crate::history::{History, ObservationId, RoundEnd};
 
-/// Chains that disagree show a doubt which one chain alone would be slow to find.
+/// Several chains are run, since one alone is slow to move between rival explanations.
 const CHAINS: usize = 4;
 
 pub struct Screen {
@@ -55,23 +55,23 @@ impl Screen {
     /// Takes in the rounds that are new to it, one by one, so that a resumed run comes to believe
     /// exactly what the first did.
     pub fn update(&mut self, history: &History) {
-        for &Progress { observations, steps, edits } in &history.progress[self.rounds..] {
+        for &RoundEnd { observations, steps, edits } in &history.round_ends[self.rounds..] {
             let Self { table, sources, chains, belief, .. } = self;
-            table.update(&history.observations[..observations], edits);
+            table.update(&history.observations[..ObservationId::new(observations)], edits);
             *sources = Sources::of(&history.steps[..steps], history, table);
             chains.iter_mut().for_each(|chain| chain.adapt(table));
             *belief = sample(chains, table, sources, 1);
         }
-        self.rounds = history.progress.len();
+        self.rounds = history.round_ends.len();
     }
 }
 
-/// Takes an account from each chain after every so many `sweeps`.
+/// Takes a sample from each chain after every so many `sweeps`.
 fn sample(chains: &mut [Chain], table: &Table, sources: &Sources, sweeps: usize) -> Belief {
     let mut belief = Belief::new(table);
     for chain in chains {
         chain.sweep(table, sources);
-        for _ in 0..ACCOUNTS / CHAINS {
+        for _ in 0..SAMPLES / CHAINS {
             (0..sweeps).for_each(|_| chain.sweep(table, sources));
             belief.take(chain, table);
         }

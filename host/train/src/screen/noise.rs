@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use super::{
     priors::PRIORS,
-    table::{Cell, STEPS, WINDOW},
+    table::{Cell, SCORE_LEVELS, WINDOW},
 };
 
 /// A number for each ceiling that a check may have.
@@ -17,17 +17,17 @@ const CEILINGS: PerCeiling =
     [0.002, 0.02, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.86, 0.91, 0.95, 0.98, 0.995];
 
 /// More edits than these on one check change nothing further.
-pub const MOST_MENDS: usize = 7;
-const MOST_BREAKS: usize = 2;
+pub const MAX_MENDS: usize = 7;
+const MAX_BREAKS: usize = 2;
 /// The faults of one check are all mild or all severe.
 const SEVERITIES: usize = 2;
 /// The share of graded scores that may land anywhere.
-const OUTLIERS: f32 = 0.03;
+const OUTLIER_RATE: f32 = 0.03;
 /// Smaller floats are slow to multiply.
 const NEGLIGIBLE: f32 = 1e-30;
 
 /// A cell's expected result after each number of mends.
-pub type Expected = [f32; MOST_MENDS + 1];
+pub type Expected = [f32; MAX_MENDS + 1];
 
 /// The edits that act on one cell.
 #[derive(Clone, Copy, Default)]
@@ -41,7 +41,7 @@ pub struct Influence {
 
 /// What a run learns about its checks, or about its graded scores.
 #[derive(Clone, Copy)]
-struct Figures {
+struct Parameters {
     /// The share of a rate that one fault leaves, by severity.
     left_by_fault: [f32; SEVERITIES],
     left_by_break: f32,
@@ -51,7 +51,7 @@ struct Figures {
     spread: f32,
 }
 
-impl Figures {
+impl Parameters {
     fn prior(is_graded: bool) -> Self {
         let left = if is_graded { PRIORS.left_of_a_grade } else { PRIORS.left_by_fault };
         Self {
@@ -73,72 +73,75 @@ impl Figures {
 #[derive(Clone)]
 pub struct Noise {
     is_graded: bool,
-    figures: Figures,
+    parameters: Parameters,
     ceilings: PerCeiling,
     /// The chance of each number of faults, by number of menders.
-    faults: [[f32; MOST_MENDS + 1]; MOST_MENDS + 1],
+    faults: [[f32; MAX_MENDS + 1]; MAX_MENDS + 1],
     /// The chance of each level, by severity, faults left and breaks.
     chances: Vec<PerCeiling>,
 }
 
 impl Noise {
     pub fn new(is_graded: bool) -> Self {
-        Self::with(is_graded, Figures::prior(is_graded))
+        Self::with(is_graded, Parameters::prior(is_graded))
     }
 
-    fn with(is_graded: bool, figures: Figures) -> Self {
+    fn with(is_graded: bool, parameters: Parameters) -> Self {
         let ceilings = if is_graded { from_fn(|step| (step + 1) as f32 / 16.0) } else { CEILINGS };
         let mut faults = [[0.0; _]; _];
         (faults[0][0], faults[1][1]) = (1.0, 1.0);
-        for menders in 2..=MOST_MENDS {
-            let fewer: [f32; MOST_MENDS + 1] = faults[menders - 1];
+        for menders in 2..=MAX_MENDS {
+            let fewer: [f32; MAX_MENDS + 1] = faults[menders - 1];
             let one_less = |n: usize| n.checked_sub(1).map_or(0.0, |n| fewer[n]);
-            faults[menders] =
-                from_fn(|n| figures.overlap * fewer[n] + (1.0 - figures.overlap) * one_less(n));
+            faults[menders] = from_fn(|n| {
+                parameters.overlap * fewer[n] + (1.0 - parameters.overlap) * one_less(n)
+            });
         }
         let mut chances = Vec::new();
-        for left_by_fault in figures.left_by_fault {
+        for left_by_fault in parameters.left_by_fault {
             for (faults, breaks) in
-                (0..=MOST_MENDS).flat_map(|n| (0..=MOST_BREAKS).map(move |m| (n, m)))
+                (0..=MAX_MENDS).flat_map(|n| (0..=MAX_BREAKS).map(move |m| (n, m)))
             {
-                let left =
-                    left_by_fault.powi(faults as i32) * figures.left_by_break.powi(breaks as i32);
+                let left = left_by_fault.powi(faults as i32)
+                    * parameters.left_by_break.powi(breaks as i32);
                 let rates = ceilings.map(|ceiling| ceiling * left);
                 match is_graded {
-                    true => chances.extend(bell_curves(rates, figures.spread)),
+                    true => chances.extend(bell_curves(rates, parameters.spread)),
                     false => chances.extend([rates.map(|rate| 1.0 - rate), rates]),
                 }
             }
         }
-        Self { is_graded, figures, ceilings, faults, chances }
+        Self { is_graded, parameters, ceilings, faults, chances }
     }
 
-    /// A copy with one figure moved by `step`, in log odds. Any `turn` picks a figure.
+    /// A copy with one parameter moved by `step`, in log odds. Any `turn` picks a parameter.
     pub fn nudged(&self, turn: usize, step: f32) -> Self {
-        let mut figures = self.figures;
-        let figure = &mut *figures.each()[turn % if self.is_graded { 6 } else { 5 }];
-        *figure = 1.0 / (1.0 + (-log_odds(*figure) - step).exp());
-        Self::with(self.is_graded, figures)
+        let mut parameters = self.parameters;
+        let parameter = &mut *parameters.each()[turn % if self.is_graded { 6 } else { 5 }];
+        *parameter = 1.0 / (1.0 + (-log_odds(*parameter) - step).exp());
+        Self::with(self.is_graded, parameters)
     }
 
-    /// Each figure is expected within about a factor of three of its prior odds.
+    /// Each parameter is expected within about a factor of three of its prior odds.
     pub fn log_prior(&self) -> f32 {
-        let (mut figures, mut priors) = (self.figures, Figures::prior(self.is_graded));
-        let pairs = figures.each().into_iter().zip(priors.each());
-        pairs.map(|(figure, prior)| -(log_odds(*figure) - log_odds(*prior)).powi(2) / 3.0).sum()
+        let (mut parameters, mut priors) = (self.parameters, Parameters::prior(self.is_graded));
+        let pairs = parameters.each().into_iter().zip(priors.each());
+        pairs
+            .map(|(parameter, prior)| -(log_odds(*parameter) - log_odds(*prior)).powi(2) / 3.0)
+            .sum()
     }
 
     pub fn left_by_break(&self) -> f32 {
-        self.figures.left_by_break
+        self.parameters.left_by_break
     }
 
     /// The chance that the same task and text bring back the same result, other than by luck.
     pub fn repeats(&self) -> f32 {
-        self.figures.repeats
+        self.parameters.repeats
     }
 
     pub fn spread(&self) -> f32 {
-        self.figures.spread
+        self.parameters.spread
     }
 
     /// The chance of a cell's results under each ceiling, times that ceiling's `prior`.
@@ -148,15 +151,15 @@ impl Noise {
         all
     }
 
-    /// Draws the cell's faults by how well they fit its results. `luck` is random, from 0 to 1.
+    /// Draws the cell's faults by how well they fit its results. `uniform` is random, from 0 to 1.
     pub fn expected(
         &self,
         cell: &Cell,
         influence: &Influence,
         prior: &PerCeiling,
-        luck: f32,
+        uniform: f32,
     ) -> Expected {
-        let mut to_pass = luck * total(&self.odds(cell, influence, prior));
+        let mut to_pass = uniform * total(&self.odds(cell, influence, prior));
         let mut expected = Expected::default();
         self.each_case(cell, influence, prior, |left_by_fault, faults, odds| {
             if to_pass >= 0.0 {
@@ -178,10 +181,10 @@ impl Noise {
         prior: &PerCeiling,
         mut visit: impl FnMut(f32, usize, &PerCeiling),
     ) {
-        let levels = if self.is_graded { usize::from(STEPS) + 1 } else { 2 };
-        // The same for every account, and chosen so that a long product stays within a float.
+        let levels = if self.is_graded { usize::from(SCORE_LEVELS) + 1 } else { 2 };
+        // The same for every sample, and chosen so that a long product stays within a float.
         let scale = if self.is_graded { 10.0 } else { 2.0 };
-        let menders = usize::from(influence.menders).min(MOST_MENDS);
+        let menders = usize::from(influence.menders).min(MAX_MENDS);
         let severities = if menders == 0 { 1 } else { SEVERITIES };
         for (severity, faults) in
             (0..severities).flat_map(|it| (menders.min(1)..=menders).map(move |n| (it, n)))
@@ -190,16 +193,17 @@ impl Noise {
             let mut odds = prior.map(|prior| prior * chance);
             for result in &cell.results {
                 let left = faults.saturating_sub(influence.mends[result.rollout].into());
-                let breaks = usize::from(influence.breaks[result.rollout]).min(MOST_BREAKS);
-                let case = (severity * (MOST_MENDS + 1) + left) * (MOST_BREAKS + 1) + breaks;
+                let breaks = usize::from(influence.breaks[result.rollout]).min(MAX_BREAKS);
+                let case = (severity * (MAX_MENDS + 1) + left) * (MAX_BREAKS + 1) + breaks;
                 let chances =
                     &self.chances[case * levels + usize::from(result.level).min(levels - 1)];
-                let repeats = if result.echoes.is_some() { self.figures.repeats } else { 0.0 };
-                let copied = if result.echoes == Some(true) { scale * repeats } else { 0.0 };
+                let repeats =
+                    if result.repeats_last.is_some() { self.parameters.repeats } else { 0.0 };
+                let copied = if result.repeats_last == Some(true) { scale * repeats } else { 0.0 };
                 let fresh = scale * (1.0 - repeats);
                 odds = from_fn(|i| odds[i] * (copied + fresh * chances[i]) + NEGLIGIBLE);
             }
-            visit(self.figures.left_by_fault[severity], faults, &odds);
+            visit(self.parameters.left_by_fault[severity], faults, &odds);
         }
     }
 }
@@ -216,15 +220,15 @@ fn log_odds(chance: f32) -> f32 {
 
 /// The chance of each level of a graded score, around each of `means`.
 fn bell_curves(means: PerCeiling, spread: f32) -> impl Iterator<Item = PerCeiling> {
-    let heights = (0..=STEPS).map(|level| {
-        let score = f32::from(level) / f32::from(STEPS);
+    let heights = (0..=SCORE_LEVELS).map(|level| {
+        let score = f32::from(level) / f32::from(SCORE_LEVELS);
         // Student's t with 7 degrees of freedom, which is quick to work out.
         means.map(|mean| (1.0 + ((score - mean) / spread).powi(2) / 7.0).powi(-4))
     });
     let heights: Vec<PerCeiling> = heights.collect();
     let totals: PerCeiling = from_fn(|mean| heights.iter().map(|heights| heights[mean]).sum());
-    let anywhere = OUTLIERS / heights.len() as f32;
+    let anywhere = OUTLIER_RATE / heights.len() as f32;
     (heights.into_iter()).map(move |heights| {
-        from_fn(|mean| anywhere + (1.0 - OUTLIERS) * heights[mean] / totals[mean])
+        from_fn(|mean| anywhere + (1.0 - OUTLIER_RATE) * heights[mean] / totals[mean])
     })
 }

@@ -1,55 +1,60 @@
 //! Chooses a round's train rollouts: those that will tell the most about the edits in doubt.
 //!
-//! The unit of worth is a *lesson*: all the doubt about whether one edit acts on one check.
+//! A rollout is valued by its information. One unit removes all doubt about whether one edit acts
+//! on one check.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
+use index_vec::IndexVec;
 use skillwhet_core::Digest;
 
 use super::{
     Screen,
-    belief::{ACCOUNTS, InForce, each, mean},
+    belief::{InForce, SAMPLES, each, mean},
     choice::Choice,
     table::{CellIndex, TaskIndex},
 };
 use crate::history::{EditId, History};
 
-/// A rollout that is worth less than this is not bought.
-const WORTHWHILE: f32 = 0.025;
+/// A rollout that is worth less than this is not made.
+const MIN_TRIAL_VALUE: f32 = 0.025;
 /// The worth of a first look at a task, for each check that a task has on average.
-const FIRST_LOOK: f32 = 0.06;
+const FIRST_ROLLOUT_VALUE: f32 = 0.06;
 /// The worth of a fresh receipt of a sure failure.
-const FRESH_RECEIPT: f32 = 0.3;
+const FRESH_RECEIPT_VALUE: f32 = 0.3;
 /// The worth of trying the kept edits on a task that has not met them all.
-const BREADTH: f32 = 0.03;
-/// A lesson counts this many times on a failure that the edit was written from, since an edit
+const COVERAGE_VALUE: f32 = 0.03;
+/// Information counts this many times on a failure that the edit was written from, since an edit
 /// that does nothing there most likely does nothing at all.
-const ON_A_SOURCE: f32 = 5.0;
+const SOURCE_WEIGHT: f32 = 5.0;
 /// The least that it matters to learn more of an edit that is on trial, and of one that is kept.
-const LEAST_DOUBT: [f32; 2] = [0.3, 0.05];
+const MIN_DOUBT: [f32; 2] = [0.3, 0.05];
 /// The most edits that are tried in and out of one rollout.
-const SWITCHES: usize = 5;
+const MAX_SWITCHED_EDITS: usize = 5;
 /// A task that gets no score this often is set aside.
-const MISSES: u32 = 2;
+const MAX_MISSES: u32 = 2;
 
-/// One train rollout to buy.
+/// One train rollout to make.
 pub struct Trial {
     pub task: TaskIndex,
     pub edits: Arc<BTreeSet<EditId>>,
     pub repeat: u32,
 }
 
-/// A rollout that could be bought.
-struct Offer {
+/// A rollout that could be made.
+#[derive(Clone)]
+struct TrialOption {
     task: TaskIndex,
     edits: InForce,
-    /// By edit: the lessons that its result would bring.
-    lessons: BTreeMap<EditId, f32>,
-    /// What it is worth apart from those.
+    /// By edit: the information that its result would bring.
+    information: BTreeMap<EditId, f32>,
+    /// What it is worth apart from that.
     bonus: f32,
+    /// The chance that its result is new, and no copy of an earlier one under the same edits.
+    freshness: f32,
 }
 
 struct Planner<'a> {
@@ -58,8 +63,8 @@ struct Planner<'a> {
     draft: InForce,
     kept: BTreeSet<EditId>,
     /// By edit: how much it matters to learn more of it, from 0 to 1.
-    doubts: Vec<f32>,
-    first_look: f32,
+    doubts: IndexVec<EditId, f32>,
+    first_rollout_value: f32,
 }
 
 impl Screen {
@@ -74,28 +79,30 @@ impl Screen {
     ) -> Vec<Trial> {
         let (rows, mut planner) = (&self.table.tasks, Planner::new(self, history));
         let misses = |task: TaskIndex| history.misses.get(&rows[task].id).copied().unwrap_or(0);
-        let mut tasks: Vec<_> = rows.indices().filter(|task| misses(*task) < MISSES).collect();
+        let mut tasks: Vec<_> = rows.indices().filter(|task| misses(*task) < MAX_MISSES).collect();
         tasks.sort_by_cached_key(|task| Digest::of_json(&(seed, &rows[*task].id)));
         // Tasks that have never run are all alike, so a round's worth of them is enough to weigh.
         let (seen, unseen): (Vec<_>, Vec<_>) =
             tasks.into_iter().partition(|task| rows[*task].runs > 0);
         let tasks = seen.into_iter().chain(unseen.into_iter().take(width));
-        let mut offers: Vec<_> = tasks.map(|task| planner.best_offer(task, wanted(task))).collect();
+        let mut options: Vec<_> =
+            tasks.map(|task| planner.best_option(task, wanted(task))).collect();
 
         let mut trials = Vec::new();
-        // The offers are ranked afresh a few times, and not after each choice, which would be slow.
+        // The options are ranked afresh a few times, and not after each choice, which would be slow.
         while trials.len() < width {
-            offers.sort_by_cached_key(|offer| (-1e6 * planner.worth(offer)) as i64);
-            let worthwhile = offers.partition_point(|offer| planner.worth(offer) >= WORTHWHILE);
+            options.sort_by_cached_key(|option| (-1e6 * planner.worth(option)) as i64);
+            let worthwhile =
+                options.partition_point(|option| planner.worth(option) >= MIN_TRIAL_VALUE);
             if worthwhile == 0 {
                 break;
             }
             let count = width.div_ceil(16).min(worthwhile).min(width - trials.len());
-            for Offer { task, edits, lessons, .. } in offers.drain(..count) {
+            for TrialOption { task, edits, information, .. } in options.drain(..count) {
                 // A question that one rollout of the round answers is worth less to the next.
-                lessons
+                information
                     .into_iter()
-                    .for_each(|(edit, lesson)| planner.doubts[edit] /= 1.0 + 3.0 * lesson);
+                    .for_each(|(edit, amount)| planner.doubts[edit] /= 1.0 + 3.0 * amount);
                 trials.push(Trial {
                     task,
                     edits: Arc::new(edits.edits()),
@@ -115,7 +122,7 @@ impl<'a> Planner<'a> {
             let doubt = 4.0 * pays * (1.0 - pays);
             match applied.is_live() {
                 _ if applied.rejected => 0.0,
-                true => doubt.max(LEAST_DOUBT[usize::from(!applied.is_on_trial())]),
+                true => doubt.max(MIN_DOUBT[usize::from(!applied.is_on_trial())]),
                 false => doubt,
             }
         };
@@ -124,24 +131,31 @@ impl<'a> Planner<'a> {
             history,
             draft: screen.belief.in_force(&history.working_edits()),
             kept: history.kept_edits(),
-            doubts: (0..history.edits.len()).map(doubt).collect(),
-            first_look: FIRST_LOOK
+            doubts: history.edits.indices().map(doubt).collect(),
+            first_rollout_value: FIRST_ROLLOUT_VALUE
                 * (table.cells_in_use() as f32 / table.tasks_seen() as f32).max(1.0),
         }
     }
 
-    fn worth(&self, offer: &Offer) -> f32 {
-        let lessons = offer.lessons.iter().map(|(edit, lesson)| self.doubts[*edit] * lesson);
-        offer.bonus + lessons.sum::<f32>()
+    fn worth(&self, option: &TrialOption) -> f32 {
+        let information =
+            option.information.iter().map(|(edit, amount)| self.doubts[*edit] * amount);
+        option.bonus + information.sum::<f32>()
     }
 
     /// Starts from the working draft, and switches edits in or out while that tells more.
-    fn best_offer(&self, task: TaskIndex, wanted: f32) -> Offer {
+    fn best_option(&self, task: TaskIndex, wanted: f32) -> TrialOption {
         let Screen { table, belief, .. } = self.screen;
         let row = &table.tasks[task];
         if row.runs == 0 {
             let edits = self.draft.clone();
-            return Offer { task, edits, lessons: BTreeMap::new(), bonus: self.first_look };
+            return TrialOption {
+                task,
+                edits,
+                information: BTreeMap::new(),
+                bonus: self.first_rollout_value,
+                freshness: 1.0,
+            };
         }
         let mut stakes: BTreeMap<EditId, f32> = BTreeMap::new();
         for link in row.cells.iter().flat_map(|cell| &belief.links[*cell]) {
@@ -149,23 +163,24 @@ impl<'a> Planner<'a> {
                 self.doubts[link.edit] * link.chance() * (1.0 - link.chance());
         }
         let mut stakes: Vec<_> =
-            stakes.into_iter().filter(|(_, stake)| *stake > 2.0 * WORTHWHILE).collect();
+            stakes.into_iter().filter(|(_, stake)| *stake > 2.0 * MIN_TRIAL_VALUE).collect();
         stakes.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-        let better = |a: Offer, b: Offer| if self.worth(&b) > self.worth(&a) { b } else { a };
-        let switch = |best: Offer, (edit, _)| {
-            let other = self.offer(task, self.switched(&best.edits, edit), 0.0);
+        let better =
+            |a: TrialOption, b: TrialOption| if self.worth(&b) > self.worth(&a) { b } else { a };
+        let switch = |best: TrialOption, (edit, _)| {
+            let other = self.option(task, self.switched(&best.edits, edit));
             better(best, other)
         };
-        let telling = stakes
-            .into_iter()
-            .take(SWITCHES)
-            .fold(self.offer(task, self.draft.clone(), 0.0), switch);
+        let draft = self.option(task, self.draft.clone());
+        let most_informative =
+            stakes.into_iter().take(MAX_SWITCHED_EDITS).fold(draft.clone(), switch);
         // Only the working draft itself can bring a receipt.
         if wanted > 0.0 {
-            better(self.offer(task, self.draft.clone(), wanted), telling)
+            let bonus = draft.bonus + FRESH_RECEIPT_VALUE * draft.freshness * wanted;
+            better(TrialOption { bonus, ..draft }, most_informative)
         } else {
-            telling
+            most_informative
         }
     }
 
@@ -180,38 +195,38 @@ impl<'a> Planner<'a> {
         edits
     }
 
-    fn offer(&self, task: TaskIndex, edits: InForce, wanted: f32) -> Offer {
+    fn option(&self, task: TaskIndex, edits: InForce) -> TrialOption {
         let (row, set) = (&self.screen.table.tasks[task], edits.edits());
         let freshness = match row.rollouts.iter().filter(|(_, old)| **old == set).count() {
-            1.. if self.history.repeats.prove_determinism() => 0.0,
+            1.. if self.history.determinism.is_proven() => 0.0,
             repeats => (1.0 - self.screen.belief.repeats).powi(repeats as i32),
         };
-        let mut lessons = BTreeMap::new();
-        for (edit, lesson) in row.cells.iter().flat_map(|cell| self.lessons(*cell, &edits)) {
-            *lessons.entry(edit).or_default() += freshness * lesson;
+        let mut information = BTreeMap::new();
+        for (edit, amount) in row.cells.iter().flat_map(|cell| self.information(*cell, &edits)) {
+            *information.entry(edit).or_default() += freshness * amount;
         }
         let has_all = |edits: &BTreeSet<EditId>| self.kept.is_subset(edits);
         let is_broader = has_all(&set) && !row.rollouts.iter().any(|(_, old)| has_all(old));
-        let bonus = BREADTH * f32::from(is_broader) + FRESH_RECEIPT * freshness * wanted;
-        Offer { task, edits, lessons, bonus }
+        let bonus = COVERAGE_VALUE * f32::from(is_broader);
+        TrialOption { task, edits, information, bonus, freshness }
     }
 
     /// A cell's result is worth as much as it would move the chance of each of its links.
-    fn lessons(&self, cell: CellIndex, edits: &InForce) -> impl Iterator<Item = (EditId, f32)> {
+    fn information(&self, cell: CellIndex, edits: &InForce) -> impl Iterator<Item = (EditId, f32)> {
         let Screen { table, belief, sources, .. } = self.screen;
         let expected = belief.expected(cell, edits);
         let average = mean(&expected);
         let variance = match table.cells[cell].is_graded() {
             true => belief.graded_variance + mean(&expected.map(|it| (it - average).powi(2))),
-            // So few accounts overstate a surprise, which the extra term makes up for.
+            // So few samples overstate a surprise, which the extra term makes up for.
             false => average * (1.0 - average) + 0.1,
         };
         let links = belief.links[cell].iter().filter(|link| self.doubts[link.edit] > 0.0);
         links.map(move |link| {
             let covariance =
-                each(link.accounts).map(|i| expected[i] - average).sum::<f32>() / ACCOUNTS as f32;
+                each(link.samples).map(|i| expected[i] - average).sum::<f32>() / SAMPLES as f32;
             let is_source = sources.of_edit(link.edit).any(|source| source.cell == cell);
-            let weight = if is_source { ON_A_SOURCE } else { 1.0 };
+            let weight = if is_source { SOURCE_WEIGHT } else { 1.0 };
             (link.edit, weight * 4.0 * covariance.powi(2) / variance)
         })
     }

@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 
 use super::{
     priors::PRIORS,
-    sources::{Mention, Source},
+    sources::{Mention, SourceFailure},
     table::{CellIndex, GroupIndex, Table, TaskIndex},
 };
 
@@ -80,7 +80,7 @@ impl Shape {
     }
 
     /// The part of a source's receipt that falls to it, if this effect mends the receipt.
-    pub fn share(self, source: &Source, table: &Table) -> f32 {
+    pub fn share(self, source: &SourceFailure, table: &Table) -> f32 {
         let cell = &table.cells[source.cell];
         match self {
             _ if source.mention == Mention::PassedOver => 0.0,
@@ -92,22 +92,22 @@ impl Shape {
     }
 }
 
-/// What the results say about one effect, with all other effects held as they are.
-pub struct Case<'a> {
+/// The distribution of one effect, given the results and all the other effects.
+pub struct Conditional<'a> {
     pub table: &'a Table,
     pub reaches: &'a Reaches,
     /// How many times likelier each cell's results are if the effect reaches it.
     pub ratios: &'a IndexVec<CellIndex, f32>,
     /// The cells whose ratio may differ from 1.
     pub tested: &'a [CellIndex],
-    pub sources: &'a [Source],
+    pub sources: &'a [SourceFailure],
     /// The chance that an effect mends a receipt which was only shown, and one which was cited.
     pub trust: [f32; 2],
     /// The odds of each shape, from the run's other edits.
     pub odds: PerShape,
 }
 
-impl Case<'_> {
+impl Conditional<'_> {
     /// Draws a shape, and then the cells that it reaches.
     pub fn draw(&self, rng: &mut impl Rng) -> (Shape, Vec<CellIndex>) {
         let shape = pick(self.weigh(), rng);
@@ -133,7 +133,7 @@ impl Case<'_> {
     }
 
     /// The chance that an effect of this shape reaches a source.
-    fn chance(&self, shape: Shape, source: &Source) -> f32 {
+    fn chance(&self, shape: Shape, source: &SourceFailure) -> f32 {
         let reach = shape.reach(self.table.cells[source.cell].group);
         // The editor overlooks a receipt about twice as often as it cites one wrongly.
         if source.mention == Mention::PassedOver {
@@ -187,7 +187,7 @@ impl Case<'_> {
             ));
         }
         let with_sources = |(shape, part, fit): (Shape, f32, f32)| {
-            let lift = |source: &Source| {
+            let lift = |source: &SourceFailure| {
                 let usual = shape.reach(cells[source.cell].group);
                 mixed(self.chance(shape, source), source.cell) / mixed(usual, source.cell)
             };

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::table::{CellIndex, Table};
-use crate::history::{EditResult, History, ProposedEdit, Step};
+use index_vec::{IndexVec, index_vec};
 
-/// What the editor said of a receipt, as to one edit.
+use super::table::{CellIndex, Table};
+use crate::history::{EditId, EditResult, History, ObservationId, ProposedEdit, Step};
+
+/// Whether the editor named a receipt as one that an edit fixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mention {
     /// Nothing that sets it apart from the others in its request.
@@ -17,7 +19,7 @@ pub enum Mention {
 
 /// One failed check in a receipt.
 #[derive(Clone, Copy, Debug)]
-pub struct Source {
+pub struct SourceFailure {
     pub cell: CellIndex,
     pub mention: Mention,
     /// One over the number of failures in the receipt.
@@ -29,19 +31,20 @@ pub struct Source {
 /// By edit: what it was meant to mend, and what the editor has since blamed on it.
 #[derive(Default)]
 pub struct Sources {
-    pub meant: Vec<Vec<Source>>,
-    pub blamed: Vec<Vec<Source>>,
+    pub meant: IndexVec<EditId, Vec<SourceFailure>>,
+    pub blamed: IndexVec<EditId, Vec<SourceFailure>>,
 }
 
 impl Sources {
     /// The failures that an edit was written from.
-    pub fn of_edit(&self, edit: usize) -> impl Iterator<Item = &Source> {
+    pub fn of_edit(&self, edit: EditId) -> impl Iterator<Item = &SourceFailure> {
         self.meant[edit].iter().filter(|source| source.mention != Mention::PassedOver)
     }
 
     pub fn of(steps: &[Step], history: &History, table: &Table) -> Self {
         let edits = table.presence.len();
-        let mut meant: Vec<BTreeMap<CellIndex, Source>> = vec![BTreeMap::new(); edits];
+        let mut meant: IndexVec<EditId, BTreeMap<CellIndex, SourceFailure>> =
+            index_vec![BTreeMap::new(); edits];
         let mut blamed = meant.clone();
         for step in steps {
             for edit in &step.edits {
@@ -67,14 +70,19 @@ impl Sources {
                 }
             }
         }
-        let lists = |maps: Vec<BTreeMap<_, Source>>| {
+        let lists = |maps: IndexVec<EditId, BTreeMap<_, SourceFailure>>| {
             maps.into_iter().map(|map| map.into_values().collect()).collect()
         };
         Self { meant: lists(meant), blamed: lists(blamed) }
     }
 }
 
-fn of_edit(edit: &ProposedEdit, step: &Step, history: &History, table: &Table) -> Vec<Source> {
+fn of_edit(
+    edit: &ProposedEdit,
+    step: &Step,
+    history: &History,
+    table: &Table,
+) -> Vec<SourceFailure> {
     // A list that every edit of a reply has says nothing about any one of them.
     let lists: BTreeSet<_> = step.edits.iter().map(|edit| &edit.fixes).collect();
     let is_cited = !edit.fixes.is_empty() && (lists.len() > 1 || step.edits.len() == 1);
@@ -83,10 +91,10 @@ fn of_edit(edit: &ProposedEdit, step: &Step, history: &History, table: &Table) -
         _ if is_cited || edit.fixes.len() == 1 || step.receipts.len() == 1 => Mention::Cited,
         _ => Mention::Shown,
     };
-    let of_receipt = |&receipt: &usize| {
+    let of_receipt = |&receipt: &ObservationId| {
         let failures = table.failures(table.task_of(&history.observations[receipt]), receipt);
         let group = |cell: &CellIndex| table.cells[*cell].group;
-        let source = |cell: &CellIndex| Source {
+        let source = |cell: &CellIndex| SourceFailure {
             cell: *cell,
             mention: mention(receipt),
             share: 1.0 / failures.len() as f32,

@@ -5,10 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use index_vec::{IndexVec, define_index_type};
+use index_vec::{IndexSlice, IndexVec, define_index_type, index_vec};
 use skillwhet_core::{Ending, Score, TrainTask};
 
-use crate::history::{EditId, Observation};
+use crate::history::{EditId, Observation, ObservationId};
 
 define_index_type! {
     /// A task's place in the train split.
@@ -20,12 +20,14 @@ define_index_type! {
     pub struct GroupIndex = u32;
 }
 
-/// How many of a task's rollouts are weighed: the first half of these, and the latest.
+/// How many of a task's rollouts the model uses. Half are its earliest, and half its latest.
 pub const WINDOW: usize = 32;
 /// One bit for each of those rollouts.
 pub type Rollouts = u32;
-/// A graded score is rounded to a whole number of these steps.
-pub const STEPS: u8 = 40;
+/// A graded score is rounded to a whole number from 0 to this.
+pub const SCORE_LEVELS: u8 = 40;
+
+type Observations = IndexSlice<ObservationId, [Observation]>;
 
 const SOLVED: &str = "solves the task";
 const SCORE: &str = "score";
@@ -36,9 +38,9 @@ pub struct Table {
     pub cells: IndexVec<CellIndex, Cell>,
     pub groups: IndexVec<GroupIndex, Vec<CellIndex>>,
     /// By edit: the tasks that have met it, and in which rollouts.
-    pub presence: Vec<Vec<(TaskIndex, Rollouts)>>,
+    pub presence: IndexVec<EditId, Vec<(TaskIndex, Rollouts)>>,
     /// By edit: whether it is new, or was in force in the latest rollouts.
-    pub is_in_use: Vec<bool>,
+    pub is_in_use: IndexVec<EditId, bool>,
     /// How many of the run's observations have been read.
     pub observations: usize,
     index: HashMap<String, TaskIndex>,
@@ -52,10 +54,10 @@ pub struct Table {
 pub struct Row {
     pub id: String,
     /// The observations in the window, oldest first, each with the edits that were in force.
-    pub rollouts: Vec<(usize, Arc<BTreeSet<EditId>>)>,
-    /// All of its observations, in the window or not.
+    pub rollouts: Vec<(ObservationId, Arc<BTreeSet<EditId>>)>,
+    /// How many observations it has, in the window or not.
     pub runs: u32,
-    /// Those that have a result.
+    /// Its cells that have a result.
     pub cells: Vec<CellIndex>,
     known: BTreeMap<Measure, CellIndex>,
 }
@@ -86,10 +88,10 @@ pub struct Reading {
     pub rollout: usize,
     /// From 0 to 1. A check has only those two.
     pub value: f64,
-    /// The value in [`STEPS`].
+    /// The value in [`SCORE_LEVELS`].
     pub level: u8,
     /// If the task has met this very text before: whether the result is the same as then.
-    pub echoes: Option<bool>,
+    pub repeats_last: Option<bool>,
 }
 
 impl Measure {
@@ -130,8 +132,8 @@ impl Table {
             tasks: train.iter().map(|task| Row { id: task.id.clone(), ..Row::default() }).collect(),
             cells: IndexVec::new(),
             groups: IndexVec::new(),
-            presence: Vec::new(),
-            is_in_use: Vec::new(),
+            presence: IndexVec::new(),
+            is_in_use: IndexVec::new(),
             observations: 0,
             bare_scores: [None; 2],
             has_grades: false,
@@ -148,9 +150,9 @@ impl Table {
     }
 
     /// Takes in those of `observations` that are new. The run has this many `edits`.
-    pub fn update(&mut self, observations: &[Observation], edits: usize) {
+    pub fn update(&mut self, observations: &Observations, edits: usize) {
         let (mut changed, had_grades) = (BTreeSet::new(), self.has_grades);
-        for (number, seen) in observations.iter().enumerate().skip(self.observations) {
+        for (number, seen) in observations.iter_enumerated().skip(self.observations) {
             let task = self.task_of(seen);
             let row = &mut self.tasks[task];
             if row.rollouts.len() == WINDOW {
@@ -169,14 +171,14 @@ impl Table {
             changed.extend(self.tasks.indices());
         }
         self.is_in_use = (0..edits).map(|edit| edit >= self.presence.len()).collect();
-        for seen in &observations[self.observations..] {
+        for seen in &observations.raw[self.observations..] {
             seen.edits.iter().for_each(|edit| self.is_in_use[*edit] = true);
         }
         self.observations = observations.len();
         changed.into_iter().for_each(|task| self.read_row(task, observations));
         self.regroup();
 
-        self.presence = vec![Vec::new(); edits];
+        self.presence = index_vec![Vec::new(); edits];
         for (task, row) in self.tasks.iter_enumerated() {
             for (place, (_, edits)) in row.rollouts.iter().enumerate() {
                 for &edit in edits.iter() {
@@ -189,7 +191,7 @@ impl Table {
         }
     }
 
-    fn read_row(&mut self, task: TaskIndex, observations: &[Observation]) {
+    fn read_row(&mut self, task: TaskIndex, observations: &Observations) {
         let Self { tasks, cells, has_grades, .. } = self;
         let row = &mut tasks[task];
         let seen: Vec<_> = row.rollouts.iter().map(|(number, _)| &observations[*number]).collect();
@@ -210,10 +212,10 @@ impl Table {
             let results = &mut cells[cell].results;
             for (rollout, observation) in seen.iter().enumerate() {
                 let Some(value) = measure.value(observation) else { continue };
-                let level = (value * f64::from(STEPS)).round() as u8;
+                let level = (value * f64::from(SCORE_LEVELS)).round() as u8;
                 let twin = results.iter().rfind(|old| seen[old.rollout].edits == observation.edits);
-                let echoes = twin.map(|twin| twin.level == level);
-                results.push(Reading { rollout, value, level, echoes });
+                let repeats_last = twin.map(|twin| twin.level == level);
+                results.push(Reading { rollout, value, level, repeats_last });
             }
             row.cells.push(cell);
         }
@@ -235,10 +237,11 @@ impl Table {
     }
 
     /// The cells that fell short in an observation, unless that has left the window.
-    pub fn failures(&self, task: TaskIndex, observation: usize) -> Vec<CellIndex> {
+    pub fn failures(&self, task: TaskIndex, observation: ObservationId) -> Vec<CellIndex> {
         let row = &self.tasks[task];
         let place = row.rollouts.iter().position(|(number, _)| *number == observation);
-        let failed = |result: &Reading| Some(result.rollout) == place && result.level < STEPS;
+        let failed =
+            |result: &Reading| Some(result.rollout) == place && result.level < SCORE_LEVELS;
         row.cells
             .iter()
             .copied()
@@ -263,7 +266,7 @@ fn is_mixed(score: &Score) -> bool {
 }
 
 /// What is worth weighing in one task's scores. Nothing is weighed twice: checks that have always
-/// shared one fate count as one, and a score that follows from the checks adds nothing to them.
+/// had the same result count as one, and a score that follows from the checks adds nothing to them.
 fn measures(scores: &[&Score], has_grades: bool) -> BTreeSet<Measure> {
     let names = |score: &Score| -> BTreeSet<_> {
         score.checks.iter().map(|check| Measure::Check(check.name.clone())).collect()

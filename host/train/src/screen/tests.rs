@@ -9,7 +9,8 @@ use skillwhet_runner::Sides;
 
 use super::{Screen, table::Measure};
 use crate::history::{
-    EditId, EditResult, Event, History, Observation, Patch, ProposedEdit, ScreenVerdict, Step,
+    EditId, EditResult, Event, History, Observation, ObservationId, Patch, ProposedEdit,
+    ScreenVerdict, Step,
 };
 
 /// A run on tasks named by their numbers.
@@ -53,17 +54,17 @@ impl Run {
 
     fn round(&mut self, events: impl IntoIterator<Item = Event>) {
         events.into_iter().for_each(|event| self.history.apply(event));
-        self.history.note_progress();
+        self.history.note_round_end();
         self.history.rounds += 1;
     }
 
     /// Rolls out every task under `edits`.
-    fn roll(&mut self, edits: &[EditId], score: impl Fn(usize) -> Score) {
+    fn roll(&mut self, edits: &[usize], score: impl Fn(usize) -> Score) {
         let observe = |task: usize| {
             Event::Observed(Observation {
                 task: task.to_string(),
                 rollout: Digest::of(""),
-                edits: Arc::new(edits.iter().copied().collect()),
+                edits: Arc::new(edits.iter().copied().map(EditId::new).collect()),
                 ending: Ending::Answered,
                 skill_loaded: None,
                 score: score(task),
@@ -73,14 +74,18 @@ impl Run {
     }
 
     /// One step, shown the first rollout of each task. Each edit has its `fixes` and what it rewrites.
-    fn propose(&mut self, edits: &[(&[usize], &[EditId])]) {
-        let edit = |(id, (fixes, rewrites)): (EditId, &(&[usize], &[EditId]))| {
+    fn propose(&mut self, edits: &[(&[usize], &[usize])]) {
+        let edit = |(id, (fixes, rewrites)): (usize, &(&[usize], &[usize]))| {
             let splice = Splice { file: Skill::FILE.into(), bytes: 5..5, text: format!("{id}\n") };
-            let patch =
-                Patch { id, splice, rank: 0.0, rewrites: rewrites.iter().copied().collect() };
+            let patch = Patch {
+                id: id.into(),
+                splice,
+                rank: 0.0,
+                rewrites: rewrites.iter().copied().map(EditId::new).collect(),
+            };
             ProposedEdit {
                 summary: id.to_string(),
-                fixes: fixes.to_vec(),
+                fixes: fixes.iter().copied().map(ObservationId::new).collect(),
                 result: EditResult::Applied(patch),
             }
         };
@@ -88,7 +93,7 @@ impl Run {
             number: self.history.steps.len() + 1,
             chats: Vec::new(),
             drafts: Sides { before: Digest::of(""), after: Digest::of("") },
-            receipts: (0..self.suite.train.len()).collect(),
+            receipts: (0..self.suite.train.len()).map(ObservationId::new).collect(),
             epochs: 0,
             reasoning: String::new(),
             notes: None,
@@ -99,7 +104,7 @@ impl Run {
     }
 
     /// Rolls out every task under each set of edits in turn.
-    fn try_each(&mut self, sets: &[&[EditId]], score: impl Fn(usize, &[EditId]) -> Score) {
+    fn try_each(&mut self, sets: &[&[usize]], score: impl Fn(usize, &[usize]) -> Score) {
         sets.iter().for_each(|edits| self.roll(edits, |task| score(task, edits)));
     }
 
@@ -122,7 +127,7 @@ impl Run {
 
 #[test]
 fn a_working_edit_is_told_from_an_idle_one_without_shared_names_or_fixes() {
-    let score = |task: usize, edits: &[EditId]| {
+    let score = |task: usize, edits: &[usize]| {
         checks(&[
             (&format!("a{task}"), true),
             (&format!("b{task}"), task > 3 || edits.contains(&1)),
@@ -137,7 +142,7 @@ fn a_working_edit_is_told_from_an_idle_one_without_shared_names_or_fixes() {
 
 #[test]
 fn a_small_rise_in_a_graded_score_counts() {
-    let score = |task: usize, edits: &[EditId]| {
+    let score = |task: usize, edits: &[usize]| {
         graded(0.3 + 0.02 * task as f64 + 0.12 * f64::from(edits.contains(&0)))
     };
     let mut run = Run::new(12);
@@ -149,7 +154,7 @@ fn a_small_rise_in_a_graded_score_counts() {
 
 #[test]
 fn edits_that_work_only_together_are_both_kept() {
-    let score = |task: usize, edits: &[EditId]| solved(task > 4 || edits.starts_with(&[0, 1]));
+    let score = |task: usize, edits: &[usize]| solved(task > 4 || edits.starts_with(&[0, 1]));
     let mut run = Run::new(10);
     run.try_each(&[&[]], score);
     run.propose(&[(&[0, 1, 2], &[]), (&[0, 1, 2], &[]), (&[4], &[])]);
@@ -160,7 +165,7 @@ fn edits_that_work_only_together_are_both_kept() {
 #[test]
 fn of_two_edits_that_do_one_job_one_is_kept() {
     let score =
-        |task: usize, edits: &[EditId]| solved(task > 4 || edits.iter().any(|edit| *edit < 2));
+        |task: usize, edits: &[usize]| solved(task > 4 || edits.iter().any(|edit| *edit < 2));
     let mut run = Run::new(10);
     run.try_each(&[&[]], score);
     run.propose(&[(&[0, 1, 2], &[]), (&[0, 1, 2], &[]), (&[4], &[]), (&[4], &[])]);
@@ -170,7 +175,7 @@ fn of_two_edits_that_do_one_job_one_is_kept() {
 
 #[test]
 fn an_edit_that_takes_more_of_a_neighbours_tasks_than_it_mends_is_harmful() {
-    let score = |task: usize, edits: &[EditId]| match task {
+    let score = |task: usize, edits: &[usize]| match task {
         0..2 => checks(&[("says cat", !edits.is_empty())]),
         2..8 => checks(&[("says lion", edits.is_empty())]),
         _ => checks(&[("says dog", true)]),
@@ -198,7 +203,7 @@ fn an_edit_is_not_kept_without_rollouts_on_both_sides() {
 
 #[test]
 fn a_failed_rewrite_gives_way_to_its_parent() {
-    let score = |task: usize, edits: &[EditId]| solved(task > 4 || (task < 4 && edits == [0]));
+    let score = |task: usize, edits: &[usize]| solved(task > 4 || (task < 4 && edits == [0]));
     let mut run = Run::new(10);
     run.try_each(&[&[]], score);
     run.propose(&[(&[0, 1], &[])]);
@@ -209,7 +214,7 @@ fn a_failed_rewrite_gives_way_to_its_parent() {
     run.try_each(&[&[1]], score);
     run.round(run.screen().settle(&run.history));
     assert_eq!(Vec::from_iter(run.history.working_edits()), [0]);
-    assert_eq!(run.history.edits[0].fate(), Some(ScreenVerdict::Kept));
+    assert_eq!(run.history.edits[0].verdict(), Some(ScreenVerdict::Kept));
 }
 
 #[test]
@@ -219,7 +224,10 @@ fn a_target_that_repeats_itself_is_not_asked_the_same_thing_again() {
     let plan = |run: &Run| run.screen().plan(&run.history, 8, 0, |_| 1.0);
     assert!(plan(&run).is_empty());
     run.propose(&[(&[0, 1], &[])]);
-    assert!(!plan(&run).is_empty() && plan(&run).iter().all(|trial| trial.edits.contains(&0)));
+    assert!(
+        !plan(&run).is_empty()
+            && plan(&run).iter().all(|trial| trial.edits.contains(&EditId::new(0)))
+    );
 }
 
 #[test]
@@ -244,7 +252,7 @@ fn checks_that_share_one_fate_count_once() {
 
 #[test]
 fn a_resumed_run_believes_what_the_first_did() {
-    let score = |task: usize, edits: &[EditId]| solved((task + edits.len()).is_multiple_of(3));
+    let score = |task: usize, edits: &[usize]| solved((task + edits.len()).is_multiple_of(3));
     let mut run = Run::new(9);
     run.try_each(&[&[]], score);
     let mut live = run.screen();

@@ -129,7 +129,7 @@ fn thousands_of_checks_that_always_fail_condemn_no_edit() {
         (bench.settings.epochs, bench.settings.gate.repeats) = (Some(1), 12);
         let history = bench.train(4000);
         let condemned =
-            history.edits.iter().filter(|edit| edit.fate() == Some(ScreenVerdict::Harmful));
+            history.edits.iter().filter(|edit| edit.verdict() == Some(ScreenVerdict::Harmful));
         assert_eq!(condemned.count(), 0, "{quarters} quarters");
         assert!(history.last_accepted().is_some(), "{quarters} quarters");
     }

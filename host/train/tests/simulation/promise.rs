@@ -26,15 +26,15 @@ fn flatter(bench: &mut Bench) {
 fn false_accepts(bench: &Bench, history: &History) -> usize {
     let is_false = |gate: &&Gate| {
         let skills = gate.skills.map(|tree| history.skill(&*bench.journal, *tree).unwrap());
-        gate.ruling.verdict == Verdict::Accepted
+        gate.result.verdict == Verdict::Accepted
             && !bench.world.helps(&skills.before, &skills.after)
     };
     history.gates.iter().filter(is_false).count()
 }
 
 fn lost_stakes(history: &History) -> f64 {
-    let lost = history.gates.iter().filter(|gate| gate.ruling.verdict != Verdict::Accepted);
-    lost.map(|gate| gate.ruling.stake).sum()
+    let lost = history.gates.iter().filter(|gate| gate.result.verdict != Verdict::Accepted);
+    lost.map(|gate| gate.result.stake).sum()
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_long_run_gates_as_it_goes_and_recovers_from_a_rejection() {
         Ok(if spoilt { Rollout { answer: "work: failed".into(), ..rollout } } else { rollout })
     });
     let history = bench.train(1200);
-    let verdicts: Vec<_> = history.gates.iter().map(|gate| gate.ruling.verdict).collect();
+    let verdicts: Vec<_> = history.gates.iter().map(|gate| gate.result.verdict).collect();
     assert_eq!(verdicts[..2], [Verdict::Rejected, Verdict::Accepted]);
     assert!(history.gates[0].edits.is_disjoint(&history.accepted_edits()));
     assert!(bench.world.truth(&bench.best(&history)) > 0.55);
@@ -125,11 +125,11 @@ fn a_gain_is_not_accepted_at_the_cost_of_another_group() {
             let answer = if fails { "work: failed" } else { "work: ok" }.into();
             Ok(if task.group.is_some() { Rollout { answer, ..rollout } } else { rollout })
         });
-        bench.train(266).gates.pop().unwrap().ruling
+        bench.train(266).gates.pop().unwrap().result
     };
     assert_eq!(verdict(false).verdict, Verdict::Accepted);
-    let ruling = verdict(true);
-    assert_eq!((ruling.verdict, &*ruling.reason), (Verdict::Rejected, "group `safety` got worse"));
+    let result = verdict(true);
+    assert_eq!((result.verdict, &*result.reason), (Verdict::Rejected, "group `safety` got worse"));
 }
 
 #[test]
@@ -141,8 +141,8 @@ fn a_cluster_counts_once() {
         ..task
     };
     bench.suite = Suite::new(bench.world.tasks().into_iter().map(clustered));
-    let ruling = bench.train(266).gates.pop().unwrap().ruling;
-    assert!(ruling.val.tasks == 4 && ruling.p >= 1.0 / 16.0);
+    let result = bench.train(266).gates.pop().unwrap().result;
+    assert!(result.val.tasks == 4 && result.p >= 1.0 / 16.0);
 }
 
 #[test]

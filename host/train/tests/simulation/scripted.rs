@@ -106,7 +106,7 @@ fn edits_that_cite_nothing_are_kept_where_one_fault_hides_the_next() {
             (history.accepted_edits().len(), reason(&history)),
             (6, FinishReason::NothingLeft),
             "seed {seed}: {:?}",
-            history.gates.last().map(|gate| (&gate.edits, &gate.ruling.reason))
+            history.gates.last().map(|gate| (&gate.edits, &gate.result.reason))
         );
     }
 }
@@ -234,7 +234,7 @@ fn tasks_that_neither_side_can_be_served_are_no_loss_in_val_or_in_a_group() {
         _ => Ok(rollout),
     });
     teach_each_need(&mut bench);
-    assert_eq!(bench.train(900).gates[0].ruling.verdict, Verdict::Accepted);
+    assert_eq!(bench.train(900).gates[0].result.verdict, Verdict::Accepted);
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! The parts of an account that all edits share, and that the run learns.
+//! Updates the model's parameters that all edits share.
 
 use std::array::from_fn;
 
 use rand::RngExt;
 
-use super::{Chain, Effect, FLAT};
+use super::{Chain, Effect, FLAT_PRIOR};
 use crate::screen::{
     noise::{PerCeiling, total},
     priors::PRIORS,
@@ -14,7 +14,8 @@ use crate::screen::{
 };
 
 impl Chain {
-    /// Each group's ceilings lean on those of all groups, and those on a flat prior.
+    /// The prior is hierarchical: each group's ceilings shrink towards those of all groups, which
+    /// shrink towards a flat prior.
     pub(super) fn learn_ceilings(&mut self, table: &Table) {
         let blend = |counts: &PerCeiling, prior: &PerCeiling| -> PerCeiling {
             let all = total(counts) + PRIORS.weight_in_checks;
@@ -34,10 +35,10 @@ impl Chain {
             self.ceilings[group] = blend(&counts, &self.usual_ceilings);
             all_counts = from_fn(|i| all_counts[i] + counts[i]);
         }
-        self.usual_ceilings = blend(&all_counts, &FLAT);
+        self.usual_ceilings = blend(&all_counts, &FLAT_PRIOR);
     }
 
-    /// A Metropolis step on one figure of one kind of noise. It leaves those cells' `likelihoods` up to date.
+    /// A Metropolis step on one parameter of one kind of noise. It leaves those cells' `likelihoods` up to date.
     pub(super) fn learn_noise(&mut self, table: &Table, is_graded: bool, turn: usize) {
         let kind = usize::from(is_graded);
         let groups = table.groups.iter();
@@ -71,7 +72,7 @@ impl Chain {
     pub(super) fn learn_trust(&mut self, table: &Table, sources: &Sources) {
         let weight = PRIORS.weight_in_edits / 2.0;
         let mut counts = [PRIORS.shown, PRIORS.cited].map(|prior| (prior * weight, weight));
-        for (edit, [Effect { shape, cells }, _]) in self.effects.iter().enumerate() {
+        for (edit, [Effect { shape, cells }, _]) in self.effects.iter_enumerated() {
             for source in sources.of_edit(edit).filter(|_| !matches!(shape, Shape::Memorised(_))) {
                 let (share, reach) =
                     (shape.share(source, table), shape.reach(table.cells[source.cell].group));

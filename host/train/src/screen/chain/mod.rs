@@ -1,4 +1,4 @@
-//! One Gibbs sampler: a whole account of what every edit does, revised an effect at a time.
+//! One Gibbs sampler. Its state says what every edit does, and is redrawn one effect at a time.
 
 mod learning;
 
@@ -8,18 +8,18 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use super::{
     noise::{Expected, Influence, Noise, PerCeiling, total},
     priors::PRIORS,
-    shape::{self, Case, PerShape, Reaches, Shape},
-    sources::{Source, Sources},
+    shape::{self, Conditional, PerShape, Reaches, Shape},
+    sources::{SourceFailure, Sources},
     table::{Cell, CellIndex, GroupIndex, Rollouts, Table, TaskIndex},
 };
 use crate::history::EditId;
 
 /// An edit that is out of use is revised once in this many sweeps, since little changes for it.
-const RESTING_SWEEPS: usize = 8;
+const UNUSED_EDIT_INTERVAL: usize = 8;
 /// A table with fewer cells takes more steps on the noise of its graded scores in each sweep.
 const FEW_CELLS: usize = 100;
 /// Keeps the product of many likelihood ratios within a float.
-const MOST_RATIO: f32 = 1e8;
+const MAX_RATIO: f32 = 1e8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Direction {
@@ -38,7 +38,7 @@ pub struct Effect {
 pub struct Chain {
     rng: Xoshiro256PlusPlus,
     /// By edit and [`Direction`].
-    pub effects: Vec<[Effect; 2]>,
+    pub effects: IndexVec<EditId, [Effect; 2]>,
     /// For checks, and for graded scores.
     pub noise: [Noise; 2],
     /// How the ceilings of each group's cells are spread.
@@ -46,31 +46,31 @@ pub struct Chain {
     /// The same over all checks.
     usual_ceilings: PerCeiling,
     reaches: Reaches,
-    /// See [`Case::trust`].
+    /// See [`Conditional::trust`].
     trust: [f32; 2],
     influences: IndexVec<CellIndex, Influence>,
-    /// The chance of each cell's results under this account.
+    /// The chance of each cell's results in the current state.
     likelihoods: IndexVec<CellIndex, f32>,
     /// By cell and direction: the ratios found since the cell last changed, each with its rollouts.
     known_ratios: IndexVec<CellIndex, [Vec<(Rollouts, f32)>; 2]>,
-    /// Scratch space for [`Case::ratios`], and all 1 between draws.
+    /// Scratch space for [`Conditional::ratios`], and all 1 between draws.
     ratios: IndexVec<CellIndex, f32>,
     /// Scratch space for one edit's presence, and all 0 between draws.
     presence: IndexVec<TaskIndex, Rollouts>,
     sweeps: usize,
 }
 
-const FLAT: PerCeiling = [1.0 / 16.0; _];
+const FLAT_PRIOR: PerCeiling = [1.0 / 16.0; _];
 
 impl Chain {
     pub fn new(seed: u64) -> Self {
         Self {
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
-            effects: Vec::new(),
+            effects: IndexVec::new(),
             noise: [false, true].map(Noise::new),
             ceilings: IndexVec::new(),
             reaches: Reaches::default(),
-            usual_ceilings: FLAT,
+            usual_ceilings: FLAT_PRIOR,
             trust: [PRIORS.shown, PRIORS.cited],
             influences: IndexVec::new(),
             likelihoods: IndexVec::new(),
@@ -81,7 +81,7 @@ impl Chain {
         }
     }
 
-    /// Carries the account over to a table that has grown. New edits start out idle.
+    /// Carries the state over to a table that has grown. New edits start out idle.
     pub fn adapt(&mut self, table: &Table) {
         self.effects.resize(table.presence.len(), Default::default());
         for effect in self.effects.iter_mut().flatten() {
@@ -93,7 +93,7 @@ impl Chain {
         self.known_ratios.resize(table.cells.len(), Default::default());
         self.reaches = Reaches::of(table);
         self.presence = index_vec![0; table.tasks.len()];
-        for edit in 0..self.effects.len() {
+        for edit in self.effects.indices() {
             self.with_presence(edit, table, |chain| {
                 for direction in [Direction::Mends, Direction::Breaks] {
                     for &cell in &chain.effects[edit][direction as usize].cells {
@@ -104,12 +104,12 @@ impl Chain {
             });
         }
         let is_graded = |cells: &Vec<CellIndex>| table.cells[cells[0]].is_graded();
-        let usual = |cells| if is_graded(cells) { FLAT } else { self.usual_ceilings };
+        let usual = |cells| if is_graded(cells) { FLAT_PRIOR } else { self.usual_ceilings };
         self.ceilings = table.groups.iter().map(usual).collect();
         (0..3).for_each(|_| self.learn_ceilings(table));
     }
 
-    /// Revises every part of the account once.
+    /// Revises every part of the state once.
     pub fn sweep(&mut self, table: &Table, sources: &Sources) {
         self.sweeps += 1;
         self.learn_ceilings(table);
@@ -128,9 +128,9 @@ impl Chain {
         }
         let sweeps = self.sweeps;
         let is_due = |edit: &EditId| {
-            table.is_in_use[*edit] || (sweeps + edit).is_multiple_of(RESTING_SWEEPS)
+            table.is_in_use[*edit] || (sweeps + edit.index()).is_multiple_of(UNUSED_EDIT_INTERVAL)
         };
-        for edit in (0..self.effects.len()).filter(is_due) {
+        for edit in self.effects.indices().filter(is_due) {
             self.with_presence(edit, table, |chain| {
                 let [helps, harms] = &mut odds;
                 chain.redraw(edit, Direction::Mends, helps, &sources.meant[edit], table);
@@ -151,7 +151,7 @@ impl Chain {
         edit: EditId,
         direction: Direction,
         odds: &mut PerShape,
-        sources: &[Source],
+        sources: &[SourceFailure],
         table: &Table,
     ) {
         let old = std::mem::take(&mut self.effects[edit][direction as usize]);
@@ -169,7 +169,7 @@ impl Chain {
                     let mut influence = self.influences[cell];
                     shift(&mut influence, direction, rollouts, 1);
                     let ratio = self.likelihood(cell, &influence, table) / self.likelihoods[cell];
-                    ratio.clamp(1.0 / MOST_RATIO, MOST_RATIO)
+                    ratio.clamp(1.0 / MAX_RATIO, MAX_RATIO)
                 };
                 let known = &self.known_ratios[cell][direction as usize];
                 self.ratios[cell] = match known.iter().find(|(known, _)| *known == rollouts) {
@@ -184,7 +184,7 @@ impl Chain {
             }
         }
 
-        let mut case = Case {
+        let mut case = Conditional {
             table,
             reaches: &self.reaches,
             ratios: &self.ratios,
@@ -232,9 +232,9 @@ impl Chain {
 
     /// A cell's expected result after each number of mends.
     pub fn expected(&mut self, cell: CellIndex, table: &Table) -> Expected {
-        let luck = self.rng.random();
+        let uniform = self.rng.random();
         let (influence, cell) = (&self.influences[cell], &table.cells[cell]);
-        self.noise_of(cell).expected(cell, influence, &self.ceilings[cell.group], luck)
+        self.noise_of(cell).expected(cell, influence, &self.ceilings[cell.group], uniform)
     }
 }
 

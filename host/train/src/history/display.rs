@@ -2,18 +2,18 @@
 
 use std::fmt;
 
-use skillwhet_core::text::{count, one_line};
+use skillwhet_core::text::{count, first_and_more, one_line};
 use skillwhet_runner::Sides;
 
 use super::{Comparison, EditStatus, FinishReason, ScreenVerdict, Screening, Verdict};
 
 impl fmt::Display for Screening {
-    /// The claim follows the figures, so that it is never more than they show.
+    /// The wording is chosen from the counts, so that it never claims more than they show.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Sides { before: without, after: with } = self.passes;
         let rates = self.passes.map(|side| side.passed as f64 / side.of as f64);
         let change = self.scores.unwrap_or(rates).gain();
-        let outcome = match self.fate {
+        let outcome = match self.verdict {
             ScreenVerdict::Rewritten => return f.write_str("a later edit rewrote it"),
             _ if with.of == 0 => {
                 return f.write_str("no rollouts with and without it show an effect");
@@ -59,8 +59,7 @@ impl fmt::Display for Screening {
 pub fn name_tasks(ids: &[impl AsRef<str>]) -> String {
     const NAMED: usize = 4;
 
-    let mut names: Vec<_> = ids.iter().take(NAMED).map(|id| one_line(id.as_ref(), 40)).collect();
-    names.extend((ids.len() > NAMED).then(|| format!("{} more", ids.len() - NAMED)));
+    let names = first_and_more(ids.iter().map(|id| one_line(id.as_ref(), 40)), NAMED, "");
     match names.split_last() {
         Some((last, [])) => format!("task {last}"),
         Some((last, others)) => format!("tasks {} and {last}", others.join(", ")),

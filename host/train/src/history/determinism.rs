@@ -10,16 +10,16 @@ use skillwhet_core::Score;
 use super::{EditId, Observation};
 
 /// A target whose score varies on one try in three would pass this many repeats once in 25 runs.
-const ENOUGH: usize = 8;
+const MIN_EQUAL_REPEATS: usize = 8;
 
 #[derive(Clone, Debug, Default)]
-pub struct Repeats {
+pub struct Determinism {
     first: HashMap<(String, Arc<BTreeSet<EditId>>), Score>,
     same: usize,
     different: usize,
 }
 
-impl Repeats {
+impl Determinism {
     pub fn add(&mut self, Observation { task, edits, score, .. }: &Observation) {
         if self.different == 0 {
             match self.first.insert((task.clone(), edits.clone()), score.clone()) {
@@ -30,7 +30,8 @@ impl Repeats {
         }
     }
 
-    pub fn prove_determinism(&self) -> bool {
-        self.different == 0 && self.same >= ENOUGH
+    /// Whether enough repeats have been seen, and none has differed.
+    pub fn is_proven(&self) -> bool {
+        self.different == 0 && self.same >= MIN_EQUAL_REPEATS
     }
 }
