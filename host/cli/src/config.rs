@@ -11,9 +11,10 @@ use std::{
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Arg, ArgAction, Command, Parser, ValueHint, value_parser};
 use skillwhet_core::text::{one_line, printable};
+use skillwhet_lib::{home, inputs::read_text};
 use toml::de::{DeTable, DeValue};
 
-use crate::{exit::Exit, flags, home, plugins};
+use crate::{COMPILER, exit::Exit, flags};
 
 pub const PROJECT_FILE: &str = "skillwhet.toml";
 /// Flags that read a file for a model, or write files. A project keeps them to its own folder.
@@ -33,7 +34,7 @@ pub fn parse<Cli: Parser>() -> Cli {
 fn with_defaults(mut command: Command) -> Result<Command> {
     // A broken file must not stand in the way of `--help`, or of the compiler's own process.
     let named = match command.clone().ignore_errors(true).try_get_matches() {
-        Ok(early) if early.subcommand_name() != Some(plugins::COMPILER) => {
+        Ok(early) if early.subcommand_name() != Some(COMPILER) => {
             early.get_one::<PathBuf>("config").cloned()
         }
         _ => return Ok(command),
@@ -42,7 +43,7 @@ fn with_defaults(mut command: Command) -> Result<Command> {
     let project = named.or_else(|| Some(PathBuf::from(PROJECT_FILE)).filter(|path| path.exists()));
     for (path, trusted) in [(own, true), (project, false)] {
         if let Some(path) = path {
-            let file = ConfigFile { text: flags::read_text(&path)?, path, trusted };
+            let file = ConfigFile { text: read_text(&path)?, path, trusted };
             let table = DeTable::parse(&file.text).map_err(|error| {
                 file.error(error.span().map_or(0, |span| span.start), error.message())
             })?;

@@ -1,23 +1,22 @@
-//! The `skillwhet` command: flags in, wiring, and results out.
+//! The `skillwhet` command: it parses flags, calls the library, and draws what comes back.
 
-mod clock;
 mod commands;
 mod config;
 mod exit;
 mod flags;
-mod home;
-mod html;
+mod hints;
 mod output;
-mod package;
-mod plugins;
-mod run;
 
 use std::process;
 
 use clap::Parser;
+use skillwhet_core::Setting;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{commands::Command, exit::Exit, output::Terminal};
+
+/// The hidden subcommand that compiles a stranger's component in a bounded process.
+const COMPILER: &str = "compile-plugin";
 
 /// Trains agent skills, and keeps a change only when held-out tasks show that it is better.
 #[derive(Parser)]
@@ -34,6 +33,7 @@ struct Cli {
 }
 
 fn main() {
+    Setting::name_with(hints::flag);
     let cli: Cli = config::parse();
     let terminal = Terminal::new(cli.json);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

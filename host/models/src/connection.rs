@@ -80,6 +80,10 @@ pub struct Header {
 }
 
 impl Header {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Whether its name suggests a credential, which must not be stored.
     pub fn is_secret(&self) -> bool {
         let words = ["auth", "key", "token", "secret", "cookie", "pass", "signature", "jwt"];
@@ -143,6 +147,8 @@ pub enum ConnectError {
     NoAgent(&'static str),
     #[error("{agent} cannot load skills without `{helper}`, which is not on PATH; install it")]
     NoHelper { agent: &'static str, helper: &'static str },
+    #[error("an own: model is part of the program that began the run; go on with that program")]
+    NotHandedOver,
     #[error("an agent needs a confinement to run in")]
     NoConfinement,
     #[error("HTTPS cannot be set up: {0}; install the system's CA certificates")]

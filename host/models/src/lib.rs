@@ -28,6 +28,7 @@ pub fn connect(spec: &ModelSpec, connection: Connection) -> Result<Arc<dyn Model
         ModelSpec::Http { protocol, name } => {
             Arc::new(http::HttpModel::new(*protocol, name, connection)?)
         }
+        ModelSpec::Own(_) => return Err(ConnectError::NotHandedOver),
         ModelSpec::Sim => Arc::new(sim::Sim(connection.offer)),
         ModelSpec::Agent { .. } | ModelSpec::Command(_) => {
             Arc::new(agent::Agent::new(spec, connection)?)

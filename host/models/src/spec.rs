@@ -10,10 +10,18 @@ use crate::{Cli, Protocol, Vendor};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum ModelSpec {
-    Http { protocol: Protocol, name: String },
-    Agent { cli: &'static Cli, name: Option<String> },
+    Http {
+        protocol: Protocol,
+        name: String,
+    },
+    Agent {
+        cli: &'static Cli,
+        name: Option<String>,
+    },
     Command(String),
     Sim,
+    /// One that a program hands to the library, written `own:NAME`.
+    Own(String),
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,7 +54,7 @@ impl ModelSpec {
         match self {
             ModelSpec::Http { protocol, .. } => Some(protocol.vendor()),
             ModelSpec::Agent { cli, name } => (cli.vendor)(name.as_deref()),
-            ModelSpec::Command(_) | ModelSpec::Sim => None,
+            ModelSpec::Command(_) | ModelSpec::Sim | ModelSpec::Own(_) => None,
         }
     }
 }
@@ -61,6 +69,9 @@ impl FromStr for ModelSpec {
         let (prefix, name) = text.split_once(':').unwrap_or((text, ""));
         let is = |known: &str| prefix.trim().eq_ignore_ascii_case(known);
         let given = Some(name.trim()).filter(|name| !name.is_empty()).map(String::from);
+        if is("own") {
+            return given.map(ModelSpec::Own).ok_or(SpecError::NoName("own"));
+        }
         if is("cmd") {
             return given.map(ModelSpec::Command).ok_or(SpecError::NoCommand);
         }
@@ -83,6 +94,7 @@ impl fmt::Display for ModelSpec {
             ModelSpec::Agent { cli, name: None } => f.pad(cli.name),
             ModelSpec::Command(command) => f.pad(&format!("cmd:{command}")),
             ModelSpec::Sim => f.pad("sim"),
+            ModelSpec::Own(name) => f.pad(&format!("own:{name}")),
         }
     }
 }

@@ -1,16 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
-use serde_json::json;
-use skillwhet_core::{
-    Split,
-    model::Role,
-    text::{count, one_line},
-};
-use skillwhet_train::leak::HeldOutText;
+use skillwhet_core::text::count;
+use skillwhet_lib::{Audit, Leak, StoredRun};
 
-use crate::{exit::Exit, output::Terminal, run::training_run};
+use crate::{exit::Exit, output::Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,31 +12,9 @@ pub struct Args {
     run: PathBuf,
 }
 
-#[derive(Serialize)]
-struct Leak {
-    /// Counts the run's editor requests from 1.
-    request: usize,
-    split: Split,
-    task: String,
-    text: String,
-}
-
 pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let (run, plan, _) = training_run(&args.run)?;
-    let held_out = HeldOutText::new(&plan.read_suite(&run)?);
-    let (mut requests, mut leaks) = (0, Vec::new());
-    for chat in run.journal().chats(Role::Editor) {
-        let request = chat?.1.request;
-        requests += 1;
-        for text in [request.system, request.user] {
-            leaks.extend(held_out.find(&text).into_iter().map(|leak| Leak {
-                request: requests,
-                split: leak.task.split,
-                task: leak.task.id.clone(),
-                text: one_line(&text[leak.bytes], 120),
-            }));
-        }
-    }
+    let audit = StoredRun::open(&args.run)?.audit()?;
+    let Audit { requests, leaks } = &audit;
     let line = |leak: &Leak| {
         format!(
             "request {} holds text of {} task `{}`: {}\n",
@@ -54,8 +26,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     let text = format!(
         "{}Found {found} in {}.",
         leaks.iter().map(line).collect::<String>(),
-        count(requests, "editor request")
+        count(*requests, "editor request")
     );
-    terminal.result(&json!({"requests": requests, "leaks": leaks}), text);
+    terminal.result(&audit, text);
     Ok(Exit::check(leaks.is_empty()))
 }

@@ -1,6 +1,5 @@
 use std::{fmt, path::PathBuf};
 
-use anyhow::{Context, Result};
 use serde::Serialize;
 use skillwhet_core::{
     storage::Journal,
@@ -8,13 +7,15 @@ use skillwhet_core::{
 };
 use skillwhet_train::history::{EditResult, Gate, ObservationId};
 
+use anyhow::{Context, Result};
+use skillwhet_lib::{
+    StoredRun,
+    summary::{EditRow, StepRow},
+};
+
 use crate::{
     exit::Exit,
-    output::{
-        Terminal,
-        steps::{EditRow, StepRow, gate_line},
-    },
-    run::training_run,
+    output::{Terminal, steps::gate_line},
 };
 
 #[derive(clap::Args)]
@@ -57,8 +58,9 @@ struct ChatRow {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let (run, _, history) = training_run(&args.run)?;
-    let journal = &**run.journal();
+    let run = StoredRun::open(&args.run)?;
+    let history = run.history()?;
+    let journal = &**run.folder().journal();
     let step = history.steps.iter().find(|step| step.number == args.step);
     let step = step.with_context(|| {
         format!(

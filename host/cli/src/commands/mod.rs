@@ -19,14 +19,9 @@ mod train;
 
 use std::io;
 
-pub use ablate::AblateJob;
 use anyhow::Result;
-pub use compare::CompareJob;
-pub use eval::EvalJob;
-pub use export::obstacle_to_adoption;
-pub use train::TrainJob;
 
-use crate::{exit::Exit, output::Terminal, plugins};
+use crate::{COMPILER, exit::Exit, output::Terminal};
 
 #[derive(clap::Subcommand)]
 #[command(after_long_help = include_str!("help.txt"))]
@@ -63,7 +58,7 @@ pub enum Command {
     Plugin(Box<plugin::Args>),
     /// Print a completion script for a shell
     Completions(Box<completions::Args>),
-    #[command(name = plugins::COMPILER, hide = true)]
+    #[command(name = COMPILER, hide = true)]
     CompilePlugin,
 }
 

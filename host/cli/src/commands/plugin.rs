@@ -8,14 +8,11 @@ use skillwhet_authoring::{
     Language, Project, Subject, World,
     cases::{self, StoredRun},
 };
-use skillwhet_store::RunFolder;
-use skillwhet_train::history::History;
+use skillwhet_lib::plan::Work;
 
 use crate::{
     exit::Exit,
     output::{Terminal, shell_word},
-    plugins,
-    run::{Job, Plan},
 };
 
 #[derive(clap::Args)]
@@ -79,8 +76,8 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         Action::Build { folder } => build(&folder, terminal).await?,
         Action::Test(args) => return test(args, terminal).await,
         Action::Inspect { plugin } => {
-            let subject = Subject::open(&plugin, &plugins::tools())?;
-            let facts = subject.inspect(&plugins::sandbox()?).await?;
+            let subject = Subject::open(&plugin, &terminal.host()?.tools())?;
+            let facts = subject.inspect(&terminal.host()?.sandbox()?).await?;
             terminal.result(&facts, &facts);
         }
     }
@@ -100,7 +97,7 @@ fn new(folder: &Path, language: Language, kind: World, terminal: &Terminal) -> R
 }
 
 async fn build(folder: &Path, terminal: &Terminal) -> Result<()> {
-    let (project, tools) = (Project::open(folder)?, plugins::tools());
+    let (project, tools) = (Project::open(folder)?, terminal.host()?.tools());
     terminal.note(&format!("Building {}.", project.name()));
     project.build(&tools).await?;
     let component = project.component();
@@ -111,17 +108,18 @@ async fn build(folder: &Path, terminal: &Terminal) -> Result<()> {
 }
 
 async fn test(args: TestArgs, terminal: &Terminal) -> Result<Exit> {
-    let (subject, sandbox) = (Subject::open(&args.plugin, &plugins::tools())?, plugins::sandbox()?);
+    let (subject, sandbox) =
+        (Subject::open(&args.plugin, &terminal.host()?.tools())?, terminal.host()?.sandbox()?);
     let report = if let Some(path) = &args.run {
-        let run = RunFolder::open(path)?;
-        let (plan, journal): (Plan, _) = (run.settings()?, &**run.journal());
+        let run = skillwhet_lib::StoredRun::open(path)?;
+        let journal = &**run.folder().journal();
         let stored = StoredRun {
             journal,
             attempts: journal.attempts()?,
-            suite: plan.read_suite(&run)?,
-            seed: run.seed()?,
-            steps: match plan.job {
-                Job::Train(_) => Some(History::read(journal, run.seed()?)?.stored_steps(journal)?),
+            suite: run.suite()?,
+            seed: run.folder().seed()?,
+            steps: match run.plan.work {
+                Work::Train(_) => Some(run.history()?.stored_steps(journal)?),
                 _ => None,
             },
             held_out: args.held_out,

@@ -1,20 +1,11 @@
-use std::{
-    fs::{self, Permissions},
-    io::BufWriter,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use askama::Template;
 use serde_json::json;
-use skillwhet_store::RunFolder;
+use skillwhet_lib::StoredRun;
+use skillwhet_report::{Page, Source};
 
-use crate::{
-    exit::Exit,
-    html::{Page, Source},
-    output::Terminal,
-};
+use crate::{exit::Exit, output::Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,10 +20,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let source = Source::new(RunFolder::open(&args.run)?, args.held_out)?;
+    let source = Source::new(StoredRun::open(&args.run)?, args.held_out)?;
     let page = Page::of(&source)?;
     let out = args.out.unwrap_or_else(|| args.run.join("report.html"));
-    write(&page, &out).with_context(|| out.display().to_string())?;
+    check_path(&out).and_then(|()| page.write(&out)).with_context(|| out.display().to_string())?;
     let holds = match args.held_out {
         true => "It holds held-out text: keep it from anyone or any model that edits the skill.",
         false => "It holds no held-out text.",
@@ -44,8 +35,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Streams the page beside its place, and moves it there once it is whole.
-fn write(page: &Page, out: &Path) -> Result<()> {
+fn check_path(out: &Path) -> Result<()> {
     let is_fit = out.metadata().map_or(out.file_name().is_some(), |found| found.is_file());
     ensure!(is_fit, "this is not an ordinary file; give --out a path such as report.html");
     // A config file's `out` may have been meant for `export`, and so name the skill.
@@ -54,12 +44,5 @@ fn write(page: &Page, out: &Path) -> Result<()> {
         is_page || !out.metadata().is_ok_and(|found| found.len() > 0),
         "this file exists and is not a page; give --out a path such as report.html"
     );
-    let folder = Path::new(".").join(out.parent().unwrap_or(out));
-    fs::create_dir_all(&folder)?;
-    let file =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
-    let mut writer = BufWriter::new(file?);
-    page.write_into(&mut writer)?;
-    writer.into_inner()?.persist(out)?;
     Ok(())
 }

@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use skillwhet_lib::Run;
 
-use super::{ablate, compare, eval, train};
 use crate::{
     exit::Exit,
     flags::{CapFlags, ModelFlags},
-    output::Terminal,
-    run::{Job, Session},
+    output::{Terminal, conclude},
 };
 
 #[derive(clap::Args)]
@@ -22,11 +21,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let session = Session::resume(&args.run, args.models.into(), &args.caps)?;
-    match session.plan.job.clone() {
-        Job::Train(job) => train::carry_out(session, job, terminal).await,
-        Job::Compare(job) => compare::carry_out(session, job, terminal).await,
-        Job::Ablate(job) => ablate::carry_out(session, job, terminal).await,
-        Job::Eval(job) => eval::carry_out(session, job, terminal).await,
-    }
+    let run = Run::resume(&terminal.host()?, &args.run, args.caps.apply(args.models.into())?)?;
+    conclude(run.carry_out().await?, terminal)
 }

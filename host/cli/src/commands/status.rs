@@ -1,19 +1,13 @@
-use std::{fmt::Display, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
-use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
 use skillwhet_core::storage::Journal;
+use skillwhet_lib::{StoredRun, summary::Summary};
 use skillwhet_store::RunFolder;
 
-use super::eval;
 use crate::{
     exit::Exit,
-    output::{
-        Spent, Terminal, ablation::AblationSummary, comparison::CompareSummary,
-        training::TrainingSummary,
-    },
-    run::{Job, Plan, last_result},
+    output::{Draw, Terminal, training},
 };
 
 #[derive(clap::Args)]
@@ -35,41 +29,11 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-    let plan: Plan = run.settings()?;
-    match &plan.job {
-        Job::Train(job) => {
-            let summary = TrainingSummary::read(&run, &plan, job, run.is_held())?;
-            terminal.result(&summary, summary.with_table());
-        }
-        Job::Eval(_) => show(&run, "eval", terminal, |result| eval::summary(&run, &plan, result))?,
-        Job::Compare(job) => {
-            show(&run, "run", terminal, |result| CompareSummary::new(&run, &plan, job, result))?
-        }
-        Job::Ablate(job) => {
-            show(&run, "run", terminal, |result| AblationSummary::new(&run, &plan, job, result))?
-        }
-    }
+    let summary = StoredRun::open(&args.run)?.summary()?;
+    let table = match &summary {
+        Summary::Training(summary) => training::table(summary) + "\n",
+        _ => String::new(),
+    };
+    terminal.result(&summary, format_args!("{table}{}", summary.drawn()));
     Ok(Exit::Done)
-}
-
-/// Shows the result of a run that has just one, or says that it has none yet.
-fn show<R: Serialize + DeserializeOwned, S: Serialize + Display>(
-    run: &RunFolder,
-    noun: &str,
-    terminal: &Terminal,
-    summary: impl Fn(R) -> Result<S>,
-) -> Result<()> {
-    match last_result(run)?.map(summary).transpose()? {
-        Some(summary) => terminal.result(&summary, &summary),
-        None => {
-            let (state, spend) =
-                (if run.is_held() { "running" } else { "stopped" }, run.journal().spend()?);
-            let document = json!({"run": run.path(), "state": state, "spend": Spent::from(spend)});
-            terminal.result(
-                &document,
-                format!("The {noun} is {state}, with no result yet.\nSpent: {spend}."),
-            );
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 use std::{path::PathBuf, time::Duration};
 
-use skillwhet_models::{Mount, Variable};
+use anyhow::Result;
+use skillwhet_lib::{Grants, Mount, Options, Variable};
 
 use super::spending::duration;
 
@@ -43,4 +44,19 @@ pub struct GrantFlags {
     /// Let agents and commands read and change all that you can, the answers included
     #[arg(long)]
     pub unconfined: bool,
+}
+
+impl GrantFlags {
+    pub fn apply(self, options: Options) -> Result<Options> {
+        let grants = Grants {
+            unconfined: self.unconfined,
+            commands: self.allow_commands,
+            command_timeout: self.command_timeout,
+            trusts_suite: self.trust_suite,
+            read: self.allow_read.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+            mounts: self.mount,
+            variables: self.env.into_iter().map(Into::into).collect(),
+        };
+        Ok(Options { grants, remember_grants: self.remember_grants, ..options })
+    }
 }

@@ -2,11 +2,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use skillwhet_core::{Skill, Suite};
-use skillwhet_files::{SKILL_LIMITS, skill_folder};
-use skillwhet_suites::{UserCommands, pack};
+use skillwhet_files::skill_folder;
+use skillwhet_lib::inputs::{Inputs, UserCommands, name_at, read_suite, skill_around, skill_text};
 
 use super::Typed;
-use crate::{home, package::Answers};
 
 const HEADING: &str = "Inputs";
 pub const SUITE_OF: &str = "suite-of";
@@ -50,16 +49,9 @@ impl SuiteFlags {
     }
 
     pub async fn read_at(&self, named: &Path) -> Result<(Suite, PathBuf)> {
-        let path = match named.to_str().filter(|text| pack::is_url(text)) {
-            Some(url) => {
-                let cache = home::cache().context("there is no folder to fetch into; set HOME")?;
-                pack::fetch(url, &cache.join("suites")).await?
-            }
-            None => named.into(),
-        };
         let commands =
             UserCommands { test: self.test_command.clone(), compile: self.compile_command.clone() };
-        Ok((skillwhet_suites::read_with(&path, &commands)?, path))
+        Ok(read_suite(named, &commands).await?)
     }
 }
 
@@ -77,14 +69,6 @@ pub struct InputFlags {
     pub suite_of: Option<PathBuf>,
 }
 
-/// A skill and its suite, and where they came from.
-pub struct Inputs {
-    pub skill: Skill,
-    pub suite: Suite,
-    pub skill_path: PathBuf,
-    pub suite_path: PathBuf,
-}
-
 impl InputFlags {
     pub async fn read(&self) -> Result<Inputs> {
         let skill_path = self.skill.as_ref().context("name the skill with --skill DIR")?;
@@ -100,15 +84,8 @@ impl InputFlags {
                 skill_path.display()
             );
         }
-        let (mut suite, suite_path) = self.suite.read().await?;
-        let package = Answers::new(&suite, &suite_path, skill_path).read_version(skill_path)?;
-        suite.notices.extend(package.notices);
-        Ok(Inputs {
-            skill: package.skill,
-            suite,
-            skill_path: std::path::absolute(skill_path)?,
-            suite_path: std::path::absolute(suite_path)?,
-        })
+        let (suite, suite_path) = self.suite.read().await?;
+        Ok(Inputs::with_suite(skill_path, suite, &suite_path)?)
     }
 
     /// A config file's suite, unless it is that of another skill than this.
@@ -122,26 +99,6 @@ impl InputFlags {
         // A config file's `skill` may be a folder of many, for `lint`.
         let is_one = |skill: &PathBuf| !skill.exists() || skill_text(skill).is_some();
         let named = self.suite_of.clone().filter(|it| self.suite.typed().is_none() && is_one(it));
-        named.or_else(|| {
-            let suite = self.suite.suite.as_ref()?.canonicalize().ok()?;
-            suite.ancestors().find(|folder| skill_text(folder).is_some()).map(Into::into)
-        })
+        named.or_else(|| skill_around(self.suite.suite.as_ref()?))
     }
-}
-
-/// What agents know the skill by. Its versions share that, wherever they lie.
-fn name_at(path: &Path) -> String {
-    let folder = skill_folder(path).map_or(path.into(), |folder| folder.root().to_owned());
-    let folder = folder.file_name().unwrap_or_default().to_string_lossy();
-    Skill::from_text(&folder, &skill_text(path).unwrap_or_default()).name()
-}
-
-fn skill_text(path: &Path) -> Option<String> {
-    let folder = skill_folder(path).ok()?;
-    let name =
-        folder.names("").ok()?.into_iter().find(|it| it.eq_ignore_ascii_case(Skill::FILE))?;
-    Some(
-        String::from_utf8_lossy(folder.read_file(&name, SKILL_LIMITS.file_bytes).ok()?.bytes())
-            .into(),
-    )
 }

@@ -3,19 +3,20 @@
 mod grants;
 mod inputs;
 mod models;
+mod selection;
 mod spending;
 mod typed;
 
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::{builder::TypedValueParser, value_parser};
 pub use grants::GrantFlags;
-pub use inputs::{InputFlags, Inputs, SUITE_OF, SuiteFlags};
+pub use inputs::{InputFlags, SUITE_OF, SuiteFlags};
+pub use models::ModelFlags;
 use models::{JudgeFlags, TargetFlags};
-pub use models::{ModelFlags, OfferFlags, RoleFlags};
+pub use selection::SelectionFlags;
+use skillwhet_lib::Options;
 use skillwhet_models::ModelSpec;
-pub use spending::{CapFlags, MAX_JOBS, SpendFlags, duration};
+pub use spending::{CapFlags, SpendFlags, duration};
 pub use typed::Typed;
 
 /// For a command that rolls a skill out and scores it, but has no editor.
@@ -29,6 +30,15 @@ pub struct MeasureFlags {
     pub spend: SpendFlags,
 }
 
+impl MeasureFlags {
+    pub fn options(self) -> Result<Options> {
+        let mut options = Options::default();
+        self.target.apply(&mut options);
+        self.judge.apply(&mut options);
+        self.spend.apply(options)
+    }
+}
+
 /// Whether a flag's value grants something, or says where prompts and keys go.
 pub fn needs_trust(flag: &str, value: &str) -> bool {
     let is_model = ["target", "editor"].contains(&flag);
@@ -39,19 +49,6 @@ pub fn needs_trust(flag: &str, value: &str) -> bool {
         || flag.ends_with("-header")
         || flag == "allow-overage"
         || (is_model && matches!(value.parse(), Ok(ModelSpec::Command(_))))
-}
-
-/// Reads a small text file that a flag names.
-pub fn read_text(path: &Path) -> Result<String> {
-    let read = || -> Result<String> {
-        let found = path.metadata()?;
-        ensure!(
-            found.is_file() && found.len() <= skillwhet_files::MIB,
-            "this is not a text file of at most 1 MiB"
-        );
-        Ok(skillwhet_files::decode(&std::fs::read(path)?)?)
-    };
-    read().with_context(|| path.display().to_string())
 }
 
 pub fn repeats() -> impl TypedValueParser<Value = u32> {

@@ -1,19 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use skillwhet_models::{Header, ModelSpec, Price};
-
-/// What was passed for one of target, editor and judge.
-#[derive(Clone, Default)]
-pub struct RoleFlags {
-    pub model: Option<ModelSpec>,
-    pub url: Option<String>,
-    pub key_var: Option<String>,
-    pub headers: Vec<Header>,
-    pub params: Vec<(String, Value)>,
-    pub price: Option<Price>,
-    pub offer: OfferFlags,
-}
+use skillwhet_lib::{Header, ModelOptions, ModelSpec, Options, Price};
 
 /// How the target meets the skill.
 #[derive(Clone, Default, clap::Args)]
@@ -27,7 +15,7 @@ pub struct OfferFlags {
 }
 
 macro_rules! role_flags {
-    ($name:ident, $heading:literal, $role:literal, $help:literal $(, $offer:ident)?) => {
+    ($name:ident, $field:ident, $heading:literal, $role:literal, $help:literal $(, $offer:ident)?) => {
         #[derive(Clone, clap::Args)]
         #[command(next_help_heading = $heading)]
         pub struct $name {
@@ -51,11 +39,11 @@ macro_rules! role_flags {
             $(#[command(flatten)] $offer: OfferFlags,)?
         }
 
-        impl From<$name> for RoleFlags {
-            fn from($name { model, url, key_var, headers, params, price $(, $offer)? }: $name) -> Self {
-                let flags = Self { model, url, key_var, headers, params, price, offer: OfferFlags::default() };
-                $(let flags = Self { $offer, ..flags };)?
-                flags
+        impl $name {
+            pub fn apply(self, options: &mut Options) {
+                let Self { model, url, key_var, headers, params, price $(, $offer)? } = self;
+                options.models.$field = ModelOptions { model, own: None, url, key_var, headers, params, price };
+                $((options.force_skill, options.rivals) = ($offer.force, $offer.rivals);)?
             }
         }
     };
@@ -63,6 +51,7 @@ macro_rules! role_flags {
 
 role_flags!(
     TargetFlags,
+    target,
     "Target",
     "target",
     "The model that does the tasks: `openai:NAME` or `anthropic:NAME`; `claude`, `codex`, `gemini` \
@@ -71,12 +60,14 @@ role_flags!(
 );
 role_flags!(
     EditorFlags,
+    editor,
     "Editor",
     "editor",
     "The model that proposes edits, named as for --target [default: the target]"
 );
 role_flags!(
     JudgeFlags,
+    judge,
     "Judge",
     "judge",
     "The model that scorers may ask, named as for --target; without it, none can"
@@ -91,6 +82,16 @@ pub struct ModelFlags {
     pub editor: EditorFlags,
     #[command(flatten)]
     pub judge: JudgeFlags,
+}
+
+impl From<ModelFlags> for Options {
+    fn from(flags: ModelFlags) -> Self {
+        let mut options = Self::default();
+        flags.target.apply(&mut options);
+        flags.editor.apply(&mut options);
+        flags.judge.apply(&mut options);
+        options
+    }
 }
 
 /// A value that is not JSON is a string, so that `reasoning_effort=low` needs no quotes.

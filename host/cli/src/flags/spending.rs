@@ -1,11 +1,11 @@
 use std::{path::PathBuf, time::Duration};
 
+use anyhow::Result;
 use clap::value_parser;
 use jiff::{ToSpan, ZonedDateTime, civil::Time};
+use skillwhet_lib::{Limits, Options};
 
 use super::GrantFlags;
-
-pub const MAX_JOBS: u16 = 4096;
 
 /// What a run may spend. `resume` can change these.
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct CapFlags {
     #[arg(long, hide_short_help = true)]
     pub allow_mixed_models: bool,
     /// The most calls in flight [default: 8, or 2 on an agent]
-    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_JOBS)))]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=Limits::MAX_JOBS as i64))]
     pub jobs: Option<u16>,
     /// The deadline of one rollout; past it, the rollout scores 0 if the server is up [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -57,6 +57,29 @@ pub struct SpendFlags {
     pub run_dir: Option<PathBuf>,
     #[command(flatten)]
     pub caps: CapFlags,
+}
+
+impl CapFlags {
+    pub fn apply(self, options: Options) -> Result<Options> {
+        let limits = Limits {
+            max_calls: self.max_calls,
+            max_cost: self.max_cost,
+            max_time: self.max_time,
+            stop_at: self.stop_at,
+            jobs: self.jobs.map(usize::from),
+            timeout: self.timeout,
+            wait_for_quota: self.wait_for_quota,
+            allow_overage: self.allow_overage,
+            allow_mixed_models: self.allow_mixed_models,
+        };
+        self.grants.apply(Options { limits, dry_run: self.dry_run, ..options })
+    }
+}
+
+impl SpendFlags {
+    pub fn apply(self, options: Options) -> Result<Options> {
+        self.caps.apply(Options { seed: self.seed, folder: self.run_dir, ..options })
+    }
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

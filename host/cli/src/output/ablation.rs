@@ -1,51 +1,21 @@
 //! What each part of a skill is worth.
 
-use std::{fmt, path::PathBuf};
+use std::fmt;
 
-use anyhow::Result;
-use serde::Serialize;
 use skillwhet_core::{
     stats::Estimate,
-    storage::Journal,
     text::{count, one_line},
 };
-use skillwhet_store::RunFolder;
+use skillwhet_lib::summary::AblationSummary;
 use skillwhet_train::{
     analysis::{Ablation, PartEffect},
     history::name_tasks,
 };
 
-use super::{Spent, evaluation::troubles, label, nearby, shell_word};
-use crate::{commands::AblateJob, run::Plan};
+use super::{Draw, evaluation::troubles, label, shell_word};
 
-#[derive(Serialize)]
-pub struct AblationSummary {
-    #[serde(flatten)]
-    ablation: Ablation,
-    simulated: bool,
-    spend: Spent,
-    run: PathBuf,
-    #[serde(skip)]
-    skill: PathBuf,
-    #[serde(skip)]
-    shorten: bool,
-}
-
-impl AblationSummary {
-    pub fn new(run: &RunFolder, plan: &Plan, job: &AblateJob, ablation: Ablation) -> Result<Self> {
-        Ok(Self {
-            ablation,
-            simulated: plan.models.is_simulated(),
-            spend: run.journal().spend()?.into(),
-            run: run.path().into(),
-            skill: nearby(&plan.skill_path),
-            shorten: job.shorten.is_some(),
-        })
-    }
-}
-
-impl fmt::Display for AblationSummary {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Draw for AblationSummary {
+    fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Ablation { tasks, rollouts, parts, shorter, .. } = &self.ablation;
         writeln!(f, "line  effect  95% interval           text")?;
         for PartEffect { part, effect: Estimate { mean, low, high } } in parts {
@@ -63,7 +33,7 @@ impl fmt::Display for AblationSummary {
                 one_line(&part.text, 70)
             )?;
         }
-        let label = label(self.simulated);
+        let label = label(self.about.simulated);
         writeln!(
             f,
             "\nAn effect is the score with the part less the score without it, over {}{label}.",
@@ -81,7 +51,7 @@ impl fmt::Display for AblationSummary {
                 writeln!(f, "Without {noun} {}: {}.", lines.join(", "), shorter.comparison)?;
                 writeln!(f, "{}", shorter.verdict(&name_tasks(&shorter.broken)))?;
                 if shorter.no_worse {
-                    let (run, skill) = (shell_word(&self.run), shell_word(&self.skill));
+                    let (run, skill) = (shell_word(&self.about.run), shell_word(&self.skill));
                     writeln!(
                         f,
                         "A line that matters only to a task which the suite lacks would look idle too."
@@ -96,6 +66,6 @@ impl fmt::Display for AblationSummary {
             }
             None => {}
         }
-        writeln!(f, "Spent: {}.", self.spend.spend)
+        writeln!(f, "Spent: {}.", self.about.spend.spend)
     }
 }

@@ -1,72 +1,13 @@
 //! One skill against another.
 
-use std::{fmt, path::PathBuf};
+use std::fmt;
 
-use anyhow::Result;
-use serde::Serialize;
-use skillwhet_core::{
-    storage::Journal,
-    text::{count, one_line},
-};
-use skillwhet_store::RunFolder;
-use skillwhet_train::{
-    Comparison,
-    analysis::{Contrast, Decline},
-};
+use skillwhet_core::text::{count, one_line};
+use skillwhet_lib::summary::CompareSummary;
+use skillwhet_report::wording::{advice, decline, score};
+use skillwhet_train::{Comparison, analysis::Contrast};
 
-use super::{
-    Spent,
-    evaluation::{score, troubles},
-    label,
-};
-use crate::{
-    commands::CompareJob,
-    run::{Plan, stored_skill},
-};
-
-#[derive(Serialize)]
-pub struct CompareSummary {
-    #[serde(flatten)]
-    pub contrast: Contrast,
-    pub against: String,
-    /// From the other skill to this one.
-    pub diff: String,
-    simulated: bool,
-    spend: Spent,
-    run: PathBuf,
-}
-
-impl CompareSummary {
-    pub fn new(run: &RunFolder, plan: &Plan, job: &CompareJob, contrast: Contrast) -> Result<Self> {
-        Ok(Self {
-            contrast,
-            against: job.against.clone(),
-            diff: stored_skill(run, job.other)?.diff(&run.seed()?),
-            simulated: plan.models.is_simulated(),
-            spend: run.journal().spend()?.into(),
-            run: run.path().into(),
-        })
-    }
-}
-
-/// What it would take to settle a verdict of `inconclusive`.
-pub fn advice(contrast: &Contrast) -> Option<String> {
-    let repeats = "the tasks agree, but it takes more --repeats to rule out a rare large difference the other way";
-    let tasks = |needed| {
-        format!("a difference of this size takes about {} to prove", count(needed, "task"))
-    };
-    contrast.needs_repeats.then(|| repeats.into()).or(contrast.tasks_needed.map(tasks))
-}
-
-/// How the score on these very tasks got worse, which a verdict may need more tasks to say.
-pub fn decline(contrast: &Contrast) -> Option<&'static str> {
-    contrast.decline.map(|decline| match decline {
-        Decline::Collapsed => {
-            "On these tasks, every rollout that had a score lost half of it or more."
-        }
-        Decline::Fell => "On these tasks, the score fell by more than luck explains.",
-    })
-}
+use super::{Draw, evaluation::troubles, label};
 
 /// The lines that follow a comparison's figures.
 pub fn remarks(f: &mut fmt::Formatter, comparison: &Comparison) -> fmt::Result {
@@ -77,8 +18,8 @@ pub fn remarks(f: &mut fmt::Formatter, comparison: &Comparison) -> fmt::Result {
     troubles(f, &comparison.rollouts)
 }
 
-impl fmt::Display for CompareSummary {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Draw for CompareSummary {
+    fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Contrast { verdict, p, overall, tasks, .. } = &self.contrast;
         writeln!(
             f,
@@ -103,7 +44,7 @@ impl fmt::Display for CompareSummary {
                 one_line(&task.id, 60)
             )?;
         }
-        let label = label(self.simulated);
+        let label = label(self.about.simulated);
         writeln!(f, "\nAgainst {}{label}: {overall}.", self.against)?;
         remarks(f, overall)?;
         let advice = advice(&self.contrast).map(|advice| format!("; {advice}"));
@@ -114,6 +55,6 @@ impl fmt::Display for CompareSummary {
             0 => {}
             regressed => writeln!(f, "Regressed: {}.", count(regressed, "task"))?,
         }
-        writeln!(f, "Spent: {}.", self.spend.spend)
+        writeln!(f, "Spent: {}.", self.about.spend.spend)
     }
 }

@@ -1,28 +1,20 @@
 //! One skill's scores.
 
-use std::{fmt, path::PathBuf};
+use std::fmt;
 
-use serde::Serialize;
 use skillwhet_core::{
     Ending,
     text::{count, one_line},
 };
+use skillwhet_lib::summary::EvalSummary;
+use skillwhet_report::wording::{by_repeat, score};
 use skillwhet_runner::{Evaluation, Tally, TaskResult};
 
-use super::{Spent, label, shell_word};
+use super::{Draw, label, shell_word};
 
 /// The text shows the failed checks of this many tasks, and this many checks of each.
 const FAILING_TASKS: usize = 20;
 const FAILED_CHECKS: usize = 4;
-
-#[derive(Serialize)]
-pub struct EvalSummary {
-    #[serde(flatten)]
-    pub evaluation: Evaluation,
-    pub simulated: bool,
-    pub spend: Spent,
-    pub run: PathBuf,
-}
 
 /// The setting to change, for an ending that scores 0 whatever the answer.
 pub fn advice(ending: Ending) -> Option<&'static str> {
@@ -53,18 +45,6 @@ pub fn troubles(f: &mut fmt::Formatter, tally: &Tally) -> fmt::Result {
     problem.iter().try_for_each(|problem| {
         writeln!(f, "{} without a score: {problem}", count(tally.missing, "rollout"))
     })
-}
-
-/// A score to two places, or a dash for none.
-pub fn score(value: Option<f64>) -> String {
-    value.map_or("-".into(), |value| format!("{value:.2}"))
-}
-
-/// Each repeat's mean, with their spread.
-pub fn by_repeat(evaluation: &Evaluation) -> Option<String> {
-    let spread = evaluation.spread?;
-    let means: Vec<_> = evaluation.repeats.iter().map(|means| score(means.mixed)).collect();
-    Some(format!("{} (standard deviation {spread:.2})", means.join(", ")))
 }
 
 fn table(f: &mut fmt::Formatter, tasks: &[TaskResult]) -> fmt::Result {
@@ -103,13 +83,13 @@ fn failed_checks(f: &mut fmt::Formatter, tasks: &[TaskResult]) -> fmt::Result {
     }
 }
 
-impl fmt::Display for EvalSummary {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Draw for EvalSummary {
+    fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Evaluation { means, interval, tally, triggering, pending, tasks, .. } =
             &self.evaluation;
         table(f, tasks)?;
         failed_checks(f, tasks)?;
-        let label = label(self.simulated);
+        let label = label(self.about.simulated);
         match interval {
             Some(interval) => {
                 let [mixed, hard, soft] = [means.mixed, means.hard, means.soft].map(score);
@@ -127,7 +107,11 @@ impl fmt::Display for EvalSummary {
         if *pending > 0 {
             writeln!(f, "{} still to run.", count(*pending, "rollout"))?;
         }
-        writeln!(f, "Spent{label}: {}.", self.spend.spend)?;
-        writeln!(f, "To read the answers: skillwhet eval --show {} --id ID", shell_word(&self.run))
+        writeln!(f, "Spent{label}: {}.", self.about.spend.spend)?;
+        writeln!(
+            f,
+            "To read the answers: skillwhet eval --show {} --id ID",
+            shell_word(&self.about.run)
+        )
     }
 }

@@ -1,23 +1,28 @@
 //! How results look.
 
-pub mod ablation;
-pub mod comparison;
-pub mod evaluation;
+mod ablation;
+mod comparison;
+mod evaluation;
+mod events;
+mod outcome;
 mod resume;
 pub mod steps;
 mod terminal;
 pub mod training;
-pub mod unfinished;
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
-};
+use std::{borrow::Cow, fmt, path::Path};
 
-pub use resume::Resume;
-use serde::Serialize;
-use skillwhet_core::model::Spend;
+pub use outcome::{conclude, conclude_after};
 pub use terminal::Terminal;
+
+/// A result of the library's, as text.
+pub trait Draw {
+    fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result;
+
+    fn drawn(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.draw(f))
+    }
+}
 
 /// A path as one word of a command that the user may paste into a shell.
 pub fn shell_word(path: &Path) -> Cow<'_, str> {
@@ -29,25 +34,4 @@ pub fn shell_word(path: &Path) -> Cow<'_, str> {
 /// What follows the name of a figure, so that a simulated one is always called so.
 fn label(simulated: bool) -> &'static str {
     if simulated { " (simulated)" } else { "" }
-}
-
-/// A path from the current folder, if it lies within that.
-fn nearby(path: &Path) -> PathBuf {
-    let below = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    below.map_or(path.into(), |below| Path::new(".").join(below).components().collect())
-}
-
-/// A spend with its totals, for JSON. An unknown cost is `null`.
-#[derive(Serialize)]
-pub struct Spent {
-    calls: u64,
-    cost: Option<f64>,
-    #[serde(flatten)]
-    pub spend: Spend,
-}
-
-impl From<Spend> for Spent {
-    fn from(spend: Spend) -> Self {
-        Self { calls: spend.calls(), cost: spend.cost(), spend }
-    }
 }

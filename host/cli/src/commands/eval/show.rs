@@ -11,14 +11,9 @@ use skillwhet_core::{
     text::{count, one_line},
 };
 use skillwhet_files::Folder;
-use skillwhet_store::RunFolder;
+use skillwhet_lib::{StoredRun, plan::Selection};
 
-use super::Selection;
-use crate::{
-    exit::Exit,
-    output::Terminal,
-    run::{Plan, stored_rollouts},
-};
+use crate::{exit::Exit, output::Terminal};
 
 /// One stored rollout. Its repeats count from 1.
 struct Stored {
@@ -45,10 +40,9 @@ pub fn run(
     out: Option<&Path>,
     terminal: &Terminal,
 ) -> Result<Exit> {
-    let run = RunFolder::open(path)?;
-    let plan: Plan = run.settings()?;
-    let suite = plan.read_suite(&run)?;
-    let by_input = stored_rollouts(&run, &plan, &suite)?;
+    let run = StoredRun::open(path)?;
+    let suite = run.suite()?;
+    let by_input = run.rollouts(&suite)?;
     let mut stored = Vec::new();
     for task in selection.or(&Selection::every_task()).tasks(&suite)? {
         let keys = by_input.get(&task.input_digest()).into_iter().flat_map(|keys| keys.values());
@@ -59,7 +53,8 @@ pub fn run(
         }));
     }
     ensure!(!stored.is_empty(), "the run has no rollout of these tasks");
-    let read = |stored: &Stored| run.journal().rollout(stored.key)?.context("a rollout is lost");
+    let read =
+        |stored: &Stored| run.folder().journal().rollout(stored.key)?.context("a rollout is lost");
 
     let Some(out) = out else {
         let shown = stored.iter().map(|stored| Ok(stored.shown(read(stored)?)));

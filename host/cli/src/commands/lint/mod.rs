@@ -21,7 +21,7 @@ use skillwhet_core::{
 use skillwhet_sandbox::LintRules;
 use skillwhet_store::Package;
 
-use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, package, plugins};
+use crate::{exit::Exit, flags::SuiteFlags, output::Terminal};
 
 /// The rule under which a skill that could not be checked is reported.
 const UNREADABLE: &str = "unreadable";
@@ -73,7 +73,9 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     if let Some(suite) = &mut suite {
         suite.plugins.retain(|name, _| !ignored.remove(name.as_str()));
     }
-    let rules = LintRules::load(&plugins::sandbox()?, &plugins::available(suite.as_ref())?).await?;
+    let rules =
+        LintRules::load(&terminal.host()?.sandbox()?, &terminal.host()?.plugins(suite.as_ref())?)
+            .await?;
     let suite = suite.unwrap_or_else(|| Suite::new([]));
     let mut found = Vec::new();
     for folder in &skills {
@@ -105,7 +107,7 @@ async fn check(
     suite: &Suite,
     terminal: &Terminal,
 ) -> Result<Vec<Located>> {
-    let Package { skill, notices } = package::read(folder, excluded, suite)?;
+    let Package { skill, notices } = skillwhet_lib::inputs::read_package(folder, excluded, suite)?;
     notices
         .iter()
         .for_each(|notice| terminal.note(&format!("note: in {}, {notice}", folder.display())));

@@ -16,7 +16,7 @@ use skillwhet_sandbox::{PluginKind, Scorers};
 use skillwhet_suites::ORIGIN_FILE;
 use skillwhet_toolchain::Rubric;
 
-use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
+use crate::{exit::Exit, flags::SuiteFlags, output::Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,7 +54,8 @@ struct Plugin {
 
 pub async fn run(Args { path, suite }: Args, terminal: &Terminal) -> Result<Exit> {
     let (suite, _) = suite.or_typed(path).read().await?;
-    let (sandbox, available) = (plugins::sandbox()?, plugins::available(Some(&suite))?);
+    let (sandbox, available) =
+        (terminal.host()?.sandbox()?, terminal.host()?.plugins(Some(&suite))?);
     // A rubric can ask for nothing, and its runner may first have to be built.
     let may_ask = suite.tasks().filter(|task| task.scoring.modes() != [Rubric::MODE]);
     let scorers = Scorers::load(&sandbox, &available, may_ask).await?;

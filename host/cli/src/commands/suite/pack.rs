@@ -7,7 +7,7 @@ use skillwhet_files::Folder;
 use skillwhet_sandbox::Scorers;
 use skillwhet_suites::pack;
 
-use crate::{exit::Exit, flags::SuiteFlags, output::Terminal, plugins};
+use crate::{exit::Exit, flags::SuiteFlags, output::Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +28,7 @@ pub async fn run(Args { path, suite, out }: Args, terminal: &Terminal) -> Result
         !out.exists() || pack::is_pack(&out),
         "{shown}: something other than a pack is here; give --out another name"
     );
-    let (sandbox, plugins) = (plugins::sandbox()?, plugins::available(Some(&suite))?);
+    let (sandbox, plugins) = (terminal.host()?.sandbox()?, terminal.host()?.plugins(Some(&suite))?);
     let scorers = Scorers::load(&sandbox, &plugins, suite.tasks()).await?;
     for task in suite.tasks() {
         scorers.validate(task).await?;

@@ -72,7 +72,11 @@ pub fn from_flags(editing: EditingFlags, gate: GateFlags) -> Result<Settings> {
     let GateFlags { metric, min_gain, risk, gate_repeats: repeats, checkpoint_after, draft_only } =
         gate;
     let editor = EditorSettings {
-        prompt: editing.editor_prompt.as_deref().map(flags::read_text).transpose()?,
+        prompt: editing
+            .editor_prompt
+            .as_deref()
+            .map(skillwhet_lib::inputs::read_text)
+            .transpose()?,
         ops: if editing.ops.is_empty() { EditorSettings::default().ops } else { editing.ops },
         receipts: editing.receipts.into(),
         receipt_bytes: editing.receipt_bytes as usize,

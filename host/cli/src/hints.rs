@@ -1,0 +1,75 @@
+//! The library's errors and settings, in terms of flags.
+
+use skillwhet_core::Setting;
+use skillwhet_lib::Error;
+use skillwhet_sandbox::Capability;
+
+/// Any error with its causes, and its remedy if it is the library's.
+pub fn explain_any(error: &anyhow::Error) -> String {
+    format!("{error:#}{}", error.downcast_ref().and_then(hint).unwrap_or_default())
+}
+
+pub fn explain(error: &Error) -> String {
+    format!("{error}{}", hint(error).unwrap_or_default())
+}
+
+/// What follows the error's own words.
+fn hint(error: &Error) -> Option<String> {
+    let remedy = match error {
+        Error::NoTarget => {
+            return Some(": --target claude, codex, openai:NAME, anthropic:NAME or sim".into());
+        }
+        Error::UnnamedCommand { role, .. } => {
+            return Some(format!("\nTo run it, give it again with --{role}"));
+        }
+        Error::NoEditor => "pass --editor MODEL",
+        Error::SimulatedJudge => "give --judge a real model",
+        Error::NoKeyVariable(role) => {
+            &format!("give --{role}-key-var the variable's name, not the key")
+        }
+        Error::UnknownVendor(_) => "pass its own variables with --env",
+        Error::NotGranted { capability: Capability::Judge, .. } => "grant one with --judge MODEL",
+        Error::NotGranted { .. } => "read it, then pass --allow-commands",
+        Error::PreflightNotGranted(_) => "to run it, pass --allow-commands",
+        Error::PreflightFailed { output, .. } => &format!(
+            "install what it needs, or grant that with --allow-read, --mount or --env\n{output}"
+        ),
+        Error::UntrustedSuite => "read it (`skillwhet suite inspect`), then pass --trust-suite",
+        Error::ValueNotStored(name) => &format!("pass --env {name}=VALUE again"),
+        Error::SameName { .. } => "give each --rival a name of its own",
+        Error::OfferChanged => "leave --force-skill and --rival out, or start a new run",
+        Error::OnlyTriggering => "drop --force-skill",
+        Error::EmptySplits(_) => "choose others with --split",
+        Error::NoSuchTask { found_in: Some(split), .. } => {
+            &format!("a {split} task does, so add --split {split}")
+        }
+        Error::NoSuchTask { .. } => "check its spelling",
+        Error::TooFewToTrain(_) => {
+            "add val tasks, or pass --draft-only for a draft that is labelled unproven"
+        }
+        Error::TooFewToShorten(_) => "add some, raise --risk, or drop --shorten",
+        Error::TooFewCalls { least, .. } => &format!("pass --max-calls {least} or more"),
+        Error::MaybeMoved { .. } => {
+            "check that revision out and give its folder, or pass --against none if the skill is new"
+        }
+        Error::NotInBaseline { .. } => "choose its tasks with --split or --id",
+        Error::NothingToRescore => "give the run's own --suite, or start a new eval",
+        Error::NothingToExport(_) => "give the run folder of a `train` or an `ablate --shorten`",
+        Error::WouldOverwrite(_) => "export to another path and merge, or pass --force",
+        _ => return None,
+    };
+    Some(format!("; {remedy}"))
+}
+
+pub fn flag(setting: Setting) -> String {
+    match setting {
+        Setting::Model(role) => format!("--{role}"),
+        Setting::KeyVariable(role) => format!("--{role}-key-var"),
+        Setting::Variables => "--env".into(),
+        Setting::AllowCommands => "--allow-commands".into(),
+        Setting::MaxCalls => "--max-calls".into(),
+        Setting::Timeout => "--timeout".into(),
+        Setting::ForceSkill => "--force-skill".into(),
+        Setting::DraftOnly => "--draft-only".into(),
+    }
+}

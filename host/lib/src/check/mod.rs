@@ -1,0 +1,101 @@
+//! Finding what in a suite would spoil a run, before any spending.
+
+mod findings;
+mod probes;
+mod splits;
+mod trial;
+
+use std::path::Path;
+
+pub use findings::{Findings, Level};
+use findings::{Kind, Level::*};
+use skillwhet_core::{Setting, Suite, model::Role};
+use skillwhet_sandbox::{Capability, Scorers};
+pub use splits::Power;
+
+use crate::{
+    Error, Grants, Host, Options, Result,
+    access::hidden,
+    run::readiness::{check_tools, confine},
+};
+
+const INVALID: Kind = (Problem, "invalid-task", "a scorer refuses a task");
+
+/// What a check of a suite found.
+pub struct SuiteCheck {
+    /// The suite, split as training would split it.
+    pub suite: Suite,
+    /// What val can prove, if it is large enough to train with.
+    pub power: Option<Power>,
+    /// The problems, warnings and notes.
+    pub findings: Findings,
+}
+
+impl SuiteCheck {
+    /// Checks the suite at `path` under the judge and the grants of `options`. It calls no model.
+    /// `explain` words an error that becomes a finding.
+    pub async fn of(
+        host: &Host,
+        suite: Suite,
+        path: &Path,
+        options: &Options,
+        explain: fn(&Error) -> String,
+    ) -> Result<Self> {
+        let suite = skillwhet_suites::split_for_training(suite);
+        let mut findings = Findings::default();
+        suite.notices.iter().for_each(|notice| findings.add(Note, "reading", notice.clone()));
+        let grants = Grants::kept_for(&suite).and(&options.grants);
+        let granted = |capability| match capability {
+            Capability::Judge => options.models.judge.model.is_some(),
+            Capability::Command => grants.commands,
+        };
+        check_tasks(host, &suite, granted, &mut findings).await?;
+        if let Err(error) = try_tools(&suite, path, &grants).await {
+            findings.add(Problem, "missing-tool", explain(&error));
+        }
+        splits::overlap(&suite, &mut findings);
+        Ok(Self { power: splits::power(&suite, &mut findings), suite, findings })
+    }
+}
+
+/// The suite's `smoke_tools` and `preflight`, as a run would try them.
+async fn try_tools(suite: &Suite, path: &Path, grants: &Grants) -> Result<()> {
+    let mut hidden = hidden::of_user(&grants.read);
+    hidden::add_suite(&mut hidden, suite, &std::path::absolute(path)?);
+    let confinement = if grants.commands { Some(confine(grants, hidden).await?) } else { None };
+    check_tools(suite, grants, confinement.as_ref()).await.map(drop)
+}
+
+async fn check_tasks(
+    host: &Host,
+    suite: &Suite,
+    granted: impl Fn(Capability) -> bool,
+    findings: &mut Findings,
+) -> Result<()> {
+    let (sandbox, plugins) = (host.sandbox()?, host.plugins(Some(suite))?);
+    let scorers = Scorers::load(&sandbox, &plugins, suite.tasks()).await?;
+    for task in suite.tasks() {
+        if let Err(error) = scorers.validate(task).await {
+            findings.add_task(INVALID, task, Some(error.problem));
+            continue;
+        }
+        for capability in scorers.capabilities(task).into_iter().filter(|it| !granted(*it)) {
+            let (kind, message) = match capability {
+                Capability::Judge => (
+                    "missing-judge",
+                    format!("a scorer needs a judge; pass {} MODEL", Setting::Model(Role::Judge)),
+                ),
+                Capability::Command => (
+                    "missing-commands",
+                    format!(
+                        "the suite runs commands; if you trust it, pass {}",
+                        Setting::AllowCommands
+                    ),
+                ),
+            };
+            findings.add_task((Problem, kind, &message), task, None);
+        }
+        probes::probe(&scorers, task, findings).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The program that the library runs in.
+
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
+
+use skillwhet_core::Suite;
+use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
+use skillwhet_sandbox::{Clock, Plugins, Sandbox};
+use skillwhet_toolchain::{Rubric, Tools};
+
+use crate::{Event, Result, clock, error::invalid, home};
+
+/// Hears a run's events, and provides the sandbox for its plugins.
+#[derive(Clone)]
+pub struct Host {
+    listener: Arc<dyn Fn(Event) + Send + Sync>,
+    compiler: Option<(PathBuf, Vec<OsString>)>,
+}
+
+impl Host {
+    /// `listener` is called with each event, and should return quickly.
+    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Arc::new(listener), compiler: None }
+    }
+
+    /// Has a suite's plugins compiled in a bounded process, by a program that calls
+    /// [`skillwhet_sandbox::serve_compiler`]. Otherwise they are compiled in this one, where a
+    /// stranger's plugin could take any amount of time and memory.
+    pub fn with_compiler(self, program: PathBuf, arguments: Vec<OsString>) -> Self {
+        Self { compiler: Some((program, arguments)), ..self }
+    }
+
+    /// A sandbox whose plugins see today's date.
+    pub fn sandbox(&self) -> Result<Sandbox> {
+        let options = skillwhet_sandbox::Options {
+            cache: home::cache().map(|cache| cache.join("compiled")),
+            compiler: self.compiler.clone(),
+            ..Default::default()
+        };
+        let sandbox = Sandbox::new(options)
+            .map_err(|error| invalid!("cannot start the plugin sandbox: {error}"))?;
+        Ok(sandbox.at(Clock { zone: clock::zone(), ..Clock::default() }))
+    }
+
+    /// The built-in plugins, and the suite's own.
+    pub fn plugins(&self, suite: Option<&Suite>) -> Result<Plugins> {
+        let own = suite.map(|suite| suite.plugins.clone()).unwrap_or_default();
+        let plugins = Plugins::new(&[SCORERS, LINT_RULES, VALIDATORS].concat(), &own)?;
+        Ok(plugins.with_recipe(Rubric::MODE, Arc::new(Rubric(self.tools()))))
+    }
+
+    /// What builds plugins from their sources.
+    pub fn tools(&self) -> Tools {
+        let host = self.clone();
+        let notify = Arc::new(move |message: &str| host.emit(Event::Preparing(message)));
+        Tools { cache: home::cache(), notify }
+    }
+
+    pub(crate) fn emit(&self, event: Event) {
+        (self.listener)(event);
+    }
+
+    pub(crate) fn notice(&self, message: &str) {
+        self.emit(Event::Notice(message));
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        self.emit(Event::Warning(message));
+    }
+}

@@ -1,0 +1,65 @@
+//! Reading a skill and its suite, so that the skill's package holds none of the suite's answers.
+
+mod belonging;
+mod package;
+
+use std::path::{Path, PathBuf, absolute};
+
+pub use belonging::{name_at, skill_around, skill_text, suites_beside};
+pub(crate) use package::Answers;
+pub use package::read_package;
+use skillwhet_core::{Skill, Suite};
+pub use skillwhet_suites::UserCommands;
+use skillwhet_suites::pack;
+
+use crate::{Result, error::invalid, home};
+
+/// A skill and its suite, and where they came from.
+pub struct Inputs {
+    pub(crate) skill: Skill,
+    pub(crate) suite: Suite,
+    pub(crate) skill_path: PathBuf,
+    pub(crate) suite_path: PathBuf,
+}
+
+impl Inputs {
+    /// `skill` is a folder or its `SKILL.md`, and `suite` is as for [`read_suite`].
+    pub async fn read(skill: impl AsRef<Path>, suite: impl AsRef<Path>) -> Result<Self> {
+        let (suite, suite_path) = read_suite(suite.as_ref(), &UserCommands::default()).await?;
+        Self::with_suite(skill.as_ref(), suite, &suite_path)
+    }
+
+    /// The same, for a suite that has been read.
+    pub fn with_suite(skill: &Path, mut suite: Suite, suite_path: &Path) -> Result<Self> {
+        let package = Answers::new(&suite, suite_path, skill).read_version(skill)?;
+        suite.notices.extend(package.notices);
+        let (skill_path, suite_path) = (absolute(skill)?, absolute(suite_path)?);
+        Ok(Self { skill: package.skill, suite, skill_path, suite_path })
+    }
+}
+
+/// Reads a suite's folder, a file of tasks, a pack, or a pack's `URL#sha256=DIGEST`, and returns
+/// it with its path. That of a URL is its copy in the cache.
+pub async fn read_suite(named: &Path, commands: &UserCommands) -> Result<(Suite, PathBuf)> {
+    let path = match named.to_str().filter(|text| pack::is_url(text)) {
+        Some(url) => {
+            let cache =
+                home::cache().ok_or(invalid!("there is no folder to fetch into; set HOME"))?;
+            pack::fetch(url, &cache.join("suites")).await?
+        }
+        None => named.into(),
+    };
+    Ok((skillwhet_suites::read_with(&path, commands)?, path))
+}
+
+/// Reads a text file of at most 1 MiB.
+pub fn read_text(path: &Path) -> Result<String> {
+    let read = || -> Result<String, Box<dyn std::error::Error>> {
+        let found = path.metadata()?;
+        if !found.is_file() || found.len() > skillwhet_files::MIB {
+            return Err("this is not a text file of at most 1 MiB".into());
+        }
+        Ok(skillwhet_files::decode(&std::fs::read(path)?)?)
+    };
+    read().map_err(|problem| invalid!("{}: {problem}", path.display()))
+}

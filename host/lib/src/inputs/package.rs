@@ -1,0 +1,53 @@
+//! A skill's package as a target may have it: without keys, and without a suite's answers.
+
+use std::path::{Path, PathBuf};
+
+use skillwhet_core::{Skill, Suite};
+use skillwhet_files::skill_folder;
+use skillwhet_store::Package;
+use skillwhet_suites::{paths_on_disk, without_answers};
+
+use crate::Result;
+
+/// The suite in use, and where its files lie.
+pub struct Answers<'a> {
+    suite: &'a Suite,
+    on_disk: Vec<PathBuf>,
+    /// Those that are in the folder of the suite's skill, by their paths from there. Another
+    /// version of the skill keeps its own suite at the same paths.
+    pub in_skill: Vec<PathBuf>,
+}
+
+impl<'a> Answers<'a> {
+    pub fn new(suite: &'a Suite, suite_path: &Path, skill_path: &Path) -> Self {
+        let on_disk = paths_on_disk(suite_path, suite);
+        let folder = skill_folder(skill_path).ok();
+        let within = |path: &PathBuf| {
+            Some(path.canonicalize().ok()?.strip_prefix(folder.as_ref()?.root()).ok()?.into())
+        };
+        Self { suite, in_skill: on_disk.iter().filter_map(within).collect(), on_disk }
+    }
+
+    /// Reads the suite's skill, or another version of it.
+    pub fn read_version(&self, path: &Path) -> Result<Package> {
+        let folder = skill_folder(path)?;
+        let own = self.in_skill.iter().map(|within| folder.root().join(within));
+        read_package(path, &Vec::from_iter(own.chain(self.on_disk.iter().cloned())), self.suite)
+    }
+
+    pub fn read_rival(&self, path: &Path) -> Result<Package> {
+        read_package(path, &self.on_disk, self.suite)
+    }
+
+    pub fn remove_from(&self, skill: &Skill) -> Package {
+        let (skill, notices) = without_answers(skill, self.suite);
+        Package { skill, notices }
+    }
+}
+
+/// The package at `path`, without `excluded` and whatever else gives `suite` away.
+pub fn read_package(path: &Path, excluded: &[PathBuf], suite: &Suite) -> Result<Package> {
+    let Package { skill, notices } = Package::read(path, excluded)?;
+    let (skill, more) = without_answers(&skill, suite);
+    Ok(Package { skill, notices: [notices, more].concat() })
+}

@@ -1,0 +1,47 @@
+//! Trains, evaluates and compares agent skills from a Rust program.
+//!
+//! Read the [`Inputs`], describe the models and limits in [`Options`], and make a [`Run`] of
+//! them. Nothing is written or spent before [`Run::carry_out`]. A run is kept in a folder, from
+//! which [`Run::resume`] continues it and [`StoredRun`] reads and exports it.
+//!
+//! The library prints nothing and reads no settings file. It tells its [`Host`] of each
+//! [`Event`], and fails with an [`Error`].
+//!
+//! This program trains a skill with a model of its own:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/own_model.rs")]
+//! ```
+
+#![warn(missing_docs)]
+
+mod access;
+pub mod check;
+mod clock;
+mod diagnosis;
+mod error;
+mod event;
+pub mod home;
+mod host;
+pub mod inputs;
+mod options;
+pub mod plan;
+mod run;
+mod stored;
+pub mod summary;
+mod work;
+
+pub use access::{Grants, Route};
+pub use diagnosis::Diagnosis;
+pub use error::{Error, Result};
+pub use event::{Event, Preview, Resumption};
+pub use host::Host;
+pub use inputs::Inputs;
+pub use options::{Limits, ModelOptions, Options, Roles};
+pub use run::{Outcome, Run};
+/// Skills, tasks, scores, and the [`Model`](core::model::Model) trait.
+pub use skillwhet_core as core;
+pub use skillwhet_models::{Header, ModelSpec, Mount, Price, Variable};
+pub use skillwhet_runner::Stop;
+pub use skillwhet_train::{EditorSettings, GateSettings, Settings};
+pub use stored::{Adoption, Audit, Exported, Leak, StoredRun, Version};

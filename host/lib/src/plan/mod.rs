@@ -1,0 +1,96 @@
+//! A run's settings, as its `run.json` stores them.
+
+mod models;
+pub(crate) mod offer;
+mod selection;
+mod work;
+
+use std::{path::PathBuf, time::Duration};
+
+use jiff::{fmt::strtime::BrokenDownTime, tz::Offset};
+use serde::{Deserialize, Serialize};
+use skillwhet_core::{Digest, Suite};
+use skillwhet_runner::Caps;
+use skillwhet_sandbox::Clock;
+use skillwhet_store::RunFolder;
+
+pub(crate) use self::offer::StoredOffer;
+pub use self::{
+    models::{Choice, Models},
+    selection::Selection,
+    work::{AblateWork, CompareWork, EvalWork, TrainWork, Work},
+};
+use crate::{Limits, Result, error::invalid};
+
+/// A run's settings, as `run.json` stores them. They hold no key, endpoint or grant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    /// The time that the run began, and a random part that nobody else can guess.
+    pub id: String,
+    /// The user's, when the run began. Without one, it is UTC.
+    pub time_zone: Option<String>,
+    /// Where the skill was read from.
+    pub skill_path: PathBuf,
+    /// Where the suite was read from.
+    pub suite_path: PathBuf,
+    /// Where the rivals and the other side of a comparison lie, with any evals of their own.
+    #[serde(default)]
+    pub other_skills: Vec<PathBuf>,
+    /// Of the files that the suite was read from.
+    pub suite: Digest,
+    /// The model in each role.
+    pub models: Models,
+    /// Fixes the order of tasks and the sampling seeds.
+    pub seed: u64,
+    /// What it may spend.
+    pub caps: Caps,
+    /// The most calls in flight.
+    pub jobs: usize,
+    /// The deadline of one call.
+    pub timeout: Duration,
+    /// What the run does.
+    #[serde(rename = "job")]
+    pub work: Work,
+}
+
+impl Plan {
+    /// How the id starts, in UTC.
+    pub(crate) const TIME_FORMAT: &str = "%Y%m%d-%H%M%S";
+
+    /// Plugins see the time at which the run began, so that all of its answers are graded alike.
+    pub fn clock(&self) -> Result<Clock> {
+        let now = BrokenDownTime::parse_prefix(Self::TIME_FORMAT, &self.id)
+            .and_then(|(time, _)| Offset::UTC.to_timestamp(time.to_datetime()?))
+            .and_then(|began| began.try_into())
+            .map_err(|_| {
+                invalid!("the `id` in run.json does not start with a time; restore the file")
+            })?;
+        Ok(Clock { now, zone: self.time_zone.clone().unwrap_or("UTC".into()) })
+    }
+
+    /// The start of the id, which names the run's folder and its branch by default.
+    pub fn name(&self) -> String {
+        self.id.chars().take("20270102-150405-abcd".len()).collect()
+    }
+
+    pub(crate) fn set_limits(&mut self, limits: &Limits) {
+        self.caps.calls = limits.max_calls.unwrap_or(self.caps.calls);
+        self.caps.cost = limits.max_cost.or(self.caps.cost);
+        self.caps.time = limits.max_time.or(self.caps.time);
+        self.jobs = limits.jobs.unwrap_or(self.jobs).clamp(1, Limits::MAX_JOBS);
+        self.timeout = limits.timeout.unwrap_or(self.timeout);
+    }
+
+    /// The run's own copy of its suite, split as the run split it.
+    pub(crate) fn read_suite(&self, run: &RunFolder) -> Result<Suite> {
+        let folder = run.suite_folder();
+        let suite = skillwhet_suites::read_stored(&folder)?;
+        if suite.source.digest() != self.suite {
+            return Err(invalid!(
+                "{}: this copy of the suite has changed since the run began; restore it, or start a new run",
+                folder.display()
+            ));
+        }
+        Ok(self.work.split(suite))
+    }
+}

@@ -1,0 +1,104 @@
+//! How the target meets the skill: by force, or by choice among rivals.
+
+use std::{collections::HashSet, path::Path};
+
+use serde::{Deserialize, Serialize};
+use skillwhet_core::{Digest, Scoring, Setting, Skill, Suite, Task, model::TRIGGER, text::count};
+use skillwhet_files::{Folder, SKILL_LIMITS};
+use skillwhet_models::Offer;
+use skillwhet_store::Package;
+
+use crate::{Error, Options, Result, error::invalid, inputs::Answers};
+
+/// An [`Offer`] as a plan stores it. The rivals' files are in the run folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredOffer {
+    force: bool,
+    /// By their folders' names.
+    rivals: Vec<(String, Digest)>,
+}
+
+/// The offer, and notices of what was left out of the rivals.
+pub fn from_options(
+    options: &Options,
+    ours: &Skill,
+    answers: &Answers,
+) -> Result<(Offer, Vec<String>)> {
+    let mut names = HashSet::from([ours.name().to_lowercase()]);
+    let (mut rivals, mut notices) = (Vec::new(), Vec::new());
+    for path in &options.rivals {
+        let Package { skill: rival, notices: its } = answers.read_rival(path)?;
+        notices.extend(its.iter().map(|notice| format!("in {}, {notice}", path.display())));
+        if !names.insert(rival.name().to_lowercase()) {
+            return Err(Error::SameName { path: path.clone(), name: rival.name() });
+        }
+        rivals.push(rival);
+    }
+    Ok((Offer { force: options.force_skill, rivals }, notices))
+}
+
+impl StoredOffer {
+    pub fn of(offer: &Offer) -> Self {
+        let rivals = offer.rivals.iter().map(|rival| (rival.folder_name().into(), rival.digest()));
+        Self { force: offer.force, rivals: rivals.collect() }
+    }
+
+    pub fn read(&self, run: &Path) -> Result<Offer> {
+        let read = |(name, digest): &(String, Digest)| {
+            let files = Folder::open(run)?.read_tree(&place(*digest), &SKILL_LIMITS)?;
+            let rival = Skill::new(name, files).ok().filter(|rival| rival.digest() == *digest);
+            rival.ok_or_else(|| {
+                let path = run.join(place(*digest));
+                invalid!(
+                    "{}: this rival has changed; restore it, or start a new run",
+                    path.display()
+                )
+            })
+        };
+        Ok(Offer {
+            force: self.force,
+            rivals: self.rivals.iter().map(read).collect::<Result<_>>()?,
+        })
+    }
+}
+
+pub fn store(offer: &Offer, run: &Path) -> Result<()> {
+    let write = |rival: &Skill| Folder::open(run)?.write_skill(&place(rival.digest()), rival);
+    Ok(offer.rivals.iter().try_for_each(write)?)
+}
+
+fn place(rival: Digest) -> String {
+    format!("{}/{rival:.12}", skillwhet_store::RIVALS)
+}
+
+/// The suite as this offer measures it. A forced skill has no triggering to score.
+pub fn measured(offer: &Offer, suite: Suite) -> Result<Suite> {
+    if !offer.force {
+        return Ok(suite);
+    }
+    let affected = suite.tasks().filter(|task| task.scoring.modes().contains(&TRIGGER)).count();
+    let rest = |task: &Task| {
+        Some(Task { scoring: untriggered(&task.scoring)?, should_trigger: None, ..task.clone() })
+    };
+    let Suite { train, val, test, .. } = Suite::new(suite.tasks().filter_map(|task| rest(task)));
+    let mut suite = Suite { train, val, test, ..suite };
+    if affected == 0 {
+        return Ok(suite);
+    }
+    if suite.tasks().next().is_none() {
+        return Err(Error::OnlyTriggering);
+    }
+    let affected = count(affected, "task");
+    suite
+        .notices
+        .push(format!("{} leaves out the trigger check of {affected}", Setting::ForceSkill));
+    Ok(suite)
+}
+
+fn untriggered(scoring: &Scoring) -> Option<Scoring> {
+    let Scoring::All(parts) = scoring else {
+        return (scoring.modes() != [TRIGGER]).then(|| scoring.clone());
+    };
+    let rest = parts.iter().filter_map(|(weight, part)| Some((*weight, untriggered(part)?)));
+    Some(Vec::from_iter(rest)).filter(|rest| !rest.is_empty()).map(Scoring::All)
+}

@@ -1,0 +1,124 @@
+//! What each kind of run does.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use skillwhet_core::{Digest, Metric, Suite};
+use skillwhet_train::{
+    Settings,
+    analysis::{Granularity, default_risk},
+};
+
+use super::Selection;
+
+/// The kind of a run, with the settings of that kind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub enum Work {
+    /// Improves a skill.
+    Train(TrainWork),
+    /// Scores a skill.
+    Eval(EvalWork),
+    /// Says whether a skill is better than another.
+    Compare(CompareWork),
+    /// Measures what each part of a skill is worth.
+    Ablate(AblateWork),
+}
+
+impl Work {
+    /// The suite, with a val split if the work needs one and the suite has none.
+    pub(crate) fn split(&self, suite: Suite) -> Suite {
+        let holds_out = match self {
+            Work::Train(work) => !work.settings.draft_only,
+            Work::Ablate(work) => work.shorten.is_some(),
+            Work::Eval(_) | Work::Compare(_) => false,
+        };
+        if holds_out { skillwhet_suites::split_for_training(suite) } else { suite }
+    }
+}
+
+/// The settings of a training run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TrainWork {
+    /// The end of the branch's name.
+    pub tag: String,
+    /// Where the commits go. It is for showing, and is worked out again on a resume.
+    pub branch: String,
+    /// The repository of that branch.
+    pub repository: PathBuf,
+    /// What steers the editor and the gate.
+    pub settings: Settings,
+}
+
+/// The settings of an evaluation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EvalWork {
+    /// The tasks to score.
+    #[serde(flatten)]
+    pub selection: Selection,
+    /// How many times to roll out each task.
+    pub repeats: u32,
+    /// The mixed score that the run must reach to pass.
+    pub min_score: Option<f64>,
+}
+
+impl Default for EvalWork {
+    fn default() -> Self {
+        Self { selection: Selection::default(), repeats: 3, min_score: None }
+    }
+}
+
+/// The settings of a comparison. [`Run::compare`](crate::Run::compare) fills in the other side.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CompareWork {
+    /// The other side, as the user wrote it.
+    pub against: String,
+    /// The journal's tree for the other skill.
+    pub other: Digest,
+    /// The eval whose rollouts stand for the other skill.
+    pub eval: Option<PathBuf>,
+    /// The tasks to compare on.
+    pub selection: Selection,
+    /// How many times to roll out each task on each side.
+    pub repeats: u32,
+    /// The score to compare.
+    pub metric: Metric,
+    /// The chance of calling one of two equal skills better or worse.
+    #[serde(default = "default_risk")]
+    pub risk: f64,
+    /// Whether the run also fails if the score on these tasks fell, or one of them broke.
+    pub fail_on_regression: bool,
+}
+
+impl Default for CompareWork {
+    fn default() -> Self {
+        Self {
+            against: String::new(),
+            other: Digest::of(""),
+            eval: None,
+            selection: Selection::default(),
+            repeats: 3,
+            metric: Metric::Mixed,
+            risk: default_risk(),
+            fail_on_regression: false,
+        }
+    }
+}
+
+/// The settings of an ablation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AblateWork {
+    /// What to take out.
+    pub by: Granularity,
+    /// The tasks to measure on.
+    pub selection: Selection,
+    /// How many sets of five rollouts to make of each task.
+    pub passes: u32,
+    /// The score to measure.
+    pub metric: Metric,
+    /// If a shorter skill is wanted, the loss that it must be shown to stay under.
+    pub shorten: Option<f64>,
+    /// The chance of passing a shorter skill that loses more than that.
+    #[serde(default = "default_risk")]
+    pub risk: f64,
+}

@@ -1,0 +1,254 @@
+//! What every kind of run has in common: a plan, a folder, and a runner.
+
+mod faults;
+mod open_files;
+mod opening;
+pub(crate) mod readiness;
+mod starter;
+mod target;
+mod textual;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+pub(crate) use opening::Opening;
+use skillwhet_core::{Skill, Suite, model::Role, storage::Journal};
+use skillwhet_models::Offer;
+use skillwhet_runner::{Caps, Stop};
+use skillwhet_sandbox::{Plugins, Sandbox};
+use skillwhet_store::{HeldRun, RunFolder};
+
+use crate::{
+    Error, Host, Inputs, Options, Result, StoredRun,
+    access::Permissions,
+    error::invalid,
+    inputs::Answers,
+    plan::{Models, Plan, StoredOffer, Work, offer},
+    summary::Summary,
+};
+
+const JOBS: usize = 8;
+const TRAINING_CALLS: u64 = 300;
+/// An agent's calls are slow and dear, and often come out of a subscription.
+const AGENT_JOBS: usize = 2;
+const AGENT_TRAINING_CALLS: u64 = 100;
+const TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A run that is about to start or go on. Make one with [`train`](Self::train),
+/// [`evaluate`](Self::evaluate), [`compare`](Self::compare), [`ablate`](Self::ablate) or
+/// [`resume`](Self::resume).
+pub struct Run {
+    pub(crate) host: Host,
+    pub(crate) plan: Plan,
+    pub(crate) permissions: Permissions,
+    pub(crate) skill: Skill,
+    /// The other side of a new comparison.
+    pub(crate) other: Option<Skill>,
+    pub(crate) suite: Suite,
+    pub(crate) path: PathBuf,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) plugins: Plugins,
+    offer: Offer,
+    options: Options,
+    /// The roles whose models will be called.
+    roles: &'static [Role],
+    /// `None` for a new run.
+    held: Option<Arc<HeldRun>>,
+}
+
+/// How a run ended.
+pub struct Outcome {
+    /// Its result, or as much of one as it has.
+    pub summary: Summary,
+    /// The cap that ended it early, though it still has a result.
+    pub capped: Option<Stop>,
+    /// What keeps it from a result that can be trusted. A resume goes on once that is mended.
+    pub blocked: Option<Stop>,
+    /// False if the score is below the minimum, or the comparison found the skill worse.
+    pub passed: bool,
+}
+
+impl Outcome {
+    pub(crate) fn new(summary: Summary) -> Self {
+        Self { summary, capped: None, blocked: None, passed: true }
+    }
+}
+
+impl Run {
+    /// Does the run's work. An error means that it ended with nothing to show.
+    pub async fn carry_out(self) -> Result<Outcome> {
+        match self.plan.work.clone() {
+            Work::Train(work) => self.training(work).await,
+            Work::Eval(work) => self.evaluation(work).await,
+            Work::Compare(work) => self.comparison(work).await,
+            Work::Ablate(work) => self.ablation(work).await,
+        }
+    }
+
+    /// The run's folder, which a new run makes when it is carried out.
+    pub fn folder(&self) -> &Path {
+        &self.path
+    }
+
+    /// The skill that the run began with.
+    pub fn skill(&self) -> &Skill {
+        &self.skill
+    }
+
+    /// Its settings, as it stores them.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub(crate) fn create(
+        host: &Host,
+        inputs: Inputs,
+        options: Options,
+        work: Work,
+    ) -> Result<Self> {
+        let Inputs { mut skill, suite, skill_path, suite_path, .. } = inputs;
+        let mut split = work.split(suite.clone());
+        let answers = Answers::new(&split, &suite_path, &skill_path);
+        let (offer, mut notices) = offer::from_options(&options, &skill, &answers)?;
+        // A split that is made for training holds out tasks that the skill was free to quote.
+        if split.train.len() < suite.train.len() {
+            let package = answers.remove_from(&skill);
+            skill = package.skill;
+            notices.extend(package.notices.into_iter().filter(|it| !suite.notices.contains(it)));
+        }
+        split.notices.extend(notices);
+        let models = Models::from_options(&options.models, StoredOffer::of(&offer))?;
+        let is_agent = models.target.as_ref().is_some_and(|target| target.model.is_agent());
+        let calls = match (&work, is_agent) {
+            (Work::Train(_), true) => AGENT_TRAINING_CALLS,
+            (Work::Train(_), false) => TRAINING_CALLS,
+            // Other work is known beforehand.
+            _ => u64::MAX,
+        };
+        let rivals = options.rivals.iter().map(std::path::absolute);
+        let mut plan = Plan {
+            id: format!(
+                "{}-{:016x}",
+                jiff::Timestamp::now().strftime(Plan::TIME_FORMAT),
+                getrandom::u64()
+                    .map_err(|error| invalid!("the system has no randomness: {error}"))?
+            ),
+            time_zone: Some(crate::clock::zone()),
+            skill_path,
+            suite_path,
+            other_skills: rivals.collect::<Result<_, _>>()?,
+            suite: suite.source.digest(),
+            models,
+            seed: options.seed,
+            caps: Caps { calls, cost: None, time: None },
+            jobs: if is_agent { AGENT_JOBS } else { JOBS },
+            timeout: TIMEOUT,
+            work,
+        };
+        plan.set_limits(&options.limits);
+        let grants = options.grants_for(&suite);
+        Ok(Self {
+            path: options
+                .folder
+                .clone()
+                .unwrap_or_else(|| Path::new(".skillwhet/runs").join(plan.name())),
+            permissions: Permissions::own().with(&options.models, &plan.models, &grants)?,
+            sandbox: host.sandbox()?.at(plan.clock()?),
+            plugins: host.plugins(Some(&suite))?,
+            suite: offer::measured(&offer, split)?,
+            plan,
+            skill,
+            offer,
+            options,
+            host: host.clone(),
+            other: None,
+            roles: &Role::ALL,
+            held: None,
+        })
+    }
+
+    /// Continues a stopped run, or extends a finished one that is given a higher cap.
+    pub fn resume(host: &Host, path: &Path, mut options: Options) -> Result<Self> {
+        let run = RunFolder::take(path)?;
+        let (mut plan, skill): (Plan, _) = (run.settings()?, run.seed()?);
+        let permissions = Permissions::remembered(&plan, &skill);
+        if plan.models.target_edits() {
+            options.models = options.models.with_default_editor();
+        }
+        let models = plan.models.with(&options.models)?;
+        let answers = |models: &Models| {
+            models.target.as_ref().map(|choice| (choice.model.clone(), choice.params.clone()))
+        };
+        if answers(&models) != answers(&plan.models) && run.journal().spend()?.target_calls > 0 {
+            return Err(invalid!(
+                "the run's results come from its target as it was; to change the model or its parameters, start a new run"
+            ));
+        }
+        let offering =
+            plan.models.target.as_ref().map(|it| it.offering.clone()).unwrap_or_default();
+        let suite = plan.read_suite(&run)?;
+        let answers = Answers::new(&suite, &plan.suite_path, &plan.skill_path);
+        let asked = StoredOffer::of(&offer::from_options(&options, &skill, &answers)?.0);
+        if asked != offering && asked != StoredOffer::default() {
+            return Err(Error::OfferChanged);
+        }
+        plan.models = models;
+        plan.set_limits(&options.limits);
+        let offer = offering.read(path)?;
+        Ok(Self {
+            path: path.into(),
+            permissions: permissions.with(
+                &options.models,
+                &plan.models,
+                &options.grants_for(&suite),
+            )?,
+            sandbox: host.sandbox()?.at(plan.clock()?),
+            plugins: host.plugins(Some(&suite))?,
+            suite: offer::measured(&offer, suite)?,
+            plan,
+            skill,
+            offer,
+            options,
+            host: host.clone(),
+            other: None,
+            roles: &Role::ALL,
+            held: Some(Arc::new(run)),
+        })
+    }
+
+    /// Grades with another suite than the run's own.
+    pub(crate) fn set_suite(&mut self, suite: Suite) -> Result<()> {
+        // The commands that the user granted were those of the run's own suite.
+        self.permissions.grants.commands &= suite.source.digest() == self.plan.suite;
+        self.permissions.grants =
+            self.permissions.grants.clone().and(&self.options.grants_for(&suite));
+        self.plugins = self.host.plugins(Some(&suite))?;
+        self.suite = offer::measured(&self.offer, suite)?;
+        Ok(())
+    }
+
+    /// Leaves the target and the editor out, so that neither needs a key.
+    pub(crate) fn only_scores(&mut self) {
+        self.roles = &[Role::Judge];
+    }
+
+    /// The run, unless it is new.
+    pub(crate) fn stored(&self) -> Option<StoredRun> {
+        Some(StoredRun::of_held(self.held.clone()?, self.plan.clone()))
+    }
+
+    /// Stores the caps and models that a resume was given.
+    pub(crate) fn save(&self) -> Result<()> {
+        match &self.held {
+            Some(run) if !self.options.dry_run => {
+                // A failure is reported when the run is opened.
+                let _ = self.permissions.remember(&self.plan, &self.skill);
+                Ok(run.write_settings(&self.plan).map_err(Stop::Storage)?)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! From a run to a runner: say what will be spent, and take the run folder.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use skillwhet_core::{
+    Task,
+    model::{Model, Role},
+    storage::Journal,
+    text::count,
+};
+use skillwhet_files::{FileError, Problem};
+use skillwhet_runner::{Runner, RunnerConfig};
+use skillwhet_sandbox::Capability;
+use skillwhet_store::{HeldRun, RunFolder};
+use tokio::time::{Instant, interval_at};
+
+use super::{Run, faults::Watched, open_files, readiness::Ready, starter::WithStarter, target};
+use crate::{
+    Error, Event, Host, Preview, Result, Resumption, StoredRun,
+    plan::{Plan, offer},
+};
+
+/// How often the spend is reported.
+const PULSE: Duration = Duration::from_millis(100);
+
+pub enum Opening {
+    Open(Open),
+    DryRun(Box<Preview>),
+}
+
+/// A run that this process holds.
+pub struct Open {
+    pub folder: Arc<HeldRun>,
+    pub runner: Runner,
+    pub editor: Option<Arc<dyn Model>>,
+    host: Host,
+}
+
+impl Open {
+    /// Reports the spend, out of about `expected` calls, until `work` is done.
+    pub async fn follow<T>(&self, expected: u64, work: impl Future<Output = T>) -> T {
+        let Self { runner, host, .. } = self;
+        host.emit(Event::Started(expected.min(runner.caps().calls)));
+        let (mut work, mut pulse) = (pin!(work), interval_at(Instant::now() + PULSE, PULSE));
+        let done = loop {
+            tokio::select! {
+                done = &mut work => break done,
+                _ = pulse.tick() => host.emit(Event::Spent(runner.spend())),
+            }
+        };
+        host.emit(Event::Ended(runner.rollouts_left(&runner.spend())));
+        done
+    }
+
+    /// The run as it now stands, for reading.
+    pub fn stored(&self, plan: &Plan) -> StoredRun {
+        StoredRun::of_held(self.folder.clone(), plan.clone())
+    }
+}
+
+impl Run {
+    /// Finds what is wrong with the tasks or the set-up, says what `work` will spend, and takes
+    /// the run folder.
+    pub(crate) async fn open(&mut self, tasks: &[Arc<Task>], work: String) -> Result<Opening> {
+        let ready = self.get_ready(tasks).await?;
+        let jobs = open_files::fit(self.plan.jobs, &ready, &self.host);
+        let preview = self.announce(tasks, work, &ready, jobs)?;
+        if self.options.dry_run {
+            return Ok(Opening::DryRun(preview.into()));
+        }
+        if self.options.remember_grants {
+            self.options.grants.keep_for(&self.suite)?;
+        }
+
+        let run = match self.held.take() {
+            Some(run) => self.remember().map(|()| run)?,
+            None => Arc::new(self.create_folder()?),
+        };
+        // A resume would take on the run's own work, and not a rescore.
+        let resumption = Resumption::new(&self.path, &self.plan, &self.permissions);
+        let resumption = self.roles.contains(&Role::Target).then_some(&resumption);
+        self.host.emit(Event::Opened(&self.path, resumption));
+        let Ready { scorers, routes, commands, .. } = ready;
+        let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
+        let Plan { mut caps, timeout, seed, .. } = self.plan;
+        if let Some(stop) = &self.options.limits.stop_at {
+            let left = stop.timestamp().duration_since(Timestamp::now()).try_into();
+            caps.time = caps.time.into_iter().chain([left.unwrap_or_default()]).min();
+        }
+        let notices = self.host.clone();
+        let runner = Runner::new(RunnerConfig {
+            target: model(Role::Target),
+            judge: model(Role::Judge),
+            commands: commands.map(|commands| Arc::new(commands) as _),
+            wait_for_quota: self.options.limits.wait_for_quota,
+            mixes_models: self.options.limits.allow_mixed_models,
+            scorer: Arc::new(WithStarter(Watched(scorers, self.host.clone()))),
+            journal: run.journal().clone(),
+            caps,
+            jobs,
+            timeout,
+            seed,
+            notify: Box::new(move |message| notices.warn(message)),
+        })?;
+        let (folder, editor, host) = (run, model(Role::Editor), self.host.clone());
+        Ok(Opening::Open(Open { folder, runner, editor, host }))
+    }
+
+    /// The settings come last, so that a run which can be resumed has all its parts.
+    fn create_folder(&self) -> Result<HeldRun> {
+        let run = RunFolder::prepare(&self.path, &self.skill, &self.suite.source)?;
+        offer::store(&self.offer, &self.path)?;
+        self.other
+            .iter()
+            .try_for_each(|other| run.journal().record_tree(other.files()).map(drop))?;
+        self.remember()?;
+        run.write_settings(&self.plan)?;
+        Ok(run)
+    }
+
+    /// Keeps the run's endpoints and grants for a resume. With no home to write in, it goes on.
+    fn remember(&self) -> Result<()> {
+        // What is granted for another suite is not granted for the run's own.
+        if self.suite.source.digest() != self.plan.suite {
+            return Ok(());
+        }
+        match self.permissions.remember(&self.plan, &self.skill) {
+            Err(error @ Error::File(FileError { problem: Problem::DiskFull, .. })) => {
+                return Err(error);
+            }
+            Err(error) => self.host.warn(&format!(
+                "`resume` will need this run's endpoints and grants again: {error}"
+            )),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    fn announce(
+        &self,
+        tasks: &[Arc<Task>],
+        work: String,
+        ready: &Ready,
+        jobs: usize,
+    ) -> Result<Preview> {
+        let route = ready.routes.iter().find(|route| route.role == Role::Target);
+        let caveat = route.and_then(|it| target::caveat(&it.choice.model, &self.offer, tasks));
+        let is_judged =
+            |task: &&Arc<Task>| ready.scorers.capabilities(task).contains(&Capability::Judge);
+        let judged = Some(tasks.iter().filter(is_judged).count()).filter(|judged| *judged > 0);
+        let judged = judged.map(|judged| {
+            format!("on {}, scoring a rollout also takes calls to the judge", count(judged, "task"))
+        });
+        let notices = self.suite.notices.iter().chain(&caveat).chain(&judged);
+        notices.for_each(|notice| self.host.notice(notice));
+        let preview = Preview {
+            dry_run: self.options.dry_run,
+            work,
+            models: self.plan.models.clone(),
+            caps: self.plan.caps,
+            jobs,
+            routes: ready.routes.clone(),
+            grants: ready.starts_processes.then(|| self.permissions.grants.clone()),
+            spent: self.held.as_ref().map(|run| run.journal().spend()).transpose()?,
+            stop_at: self.options.limits.stop_at.clone(),
+        };
+        self.host.emit(Event::Planned(&preview));
+        Ok(preview)
+    }
+}

@@ -1,0 +1,137 @@
+//! Finding what is wrong with the tasks or the set-up, before anything is spent.
+
+use std::{env, sync::Arc, time::Duration};
+
+use skillwhet_core::{
+    Suite, Task,
+    model::Role,
+    text::{clip, one_line},
+};
+use skillwhet_models::{ConfinedCommands, Confinement, Hidden, Offer, Policy};
+use skillwhet_sandbox::{Capability, Scorers};
+
+use super::{Run, target};
+use crate::{Error, Grants, Result, Route, access::hidden, error::invalid};
+
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// All that a runner needs, seen to be in order.
+pub struct Ready {
+    pub scorers: Scorers,
+    pub routes: Vec<Route>,
+    pub commands: Option<ConfinedCommands>,
+    /// Whether any agent or command will run.
+    pub starts_processes: bool,
+}
+
+impl Run {
+    pub(super) async fn get_ready(&self, tasks: &[Arc<Task>]) -> Result<Ready> {
+        let Self { permissions, suite, plan, .. } = self;
+        let (scorers, scores_by_command) = self.scorers(tasks).await?;
+        let roles = self.roles.iter().filter(|role| **role != Role::Judge || permissions.judge);
+        let chosen: Vec<_> =
+            roles.filter_map(|&role| Some((role, plan.models.get(role).as_ref()?))).collect();
+        let has_agent = chosen.iter().any(|(_, choice)| choice.model.is_agent());
+        if has_agent && !permissions.grants.trusts_suite && (!permissions.own || suite.packed) {
+            return Err(Error::UntrustedSuite);
+        }
+        if let Some((Role::Target, choice)) = chosen.first() {
+            target::check(&choice.model, self, tasks)?;
+            target::check_loading(&choice.model, &self.skill, tasks)?;
+        }
+
+        let runs_commands = scores_by_command || suite.preflight.is_some();
+        let starts_processes = has_agent || runs_commands;
+        let mut hidden = hidden::of_user(&permissions.grants.read);
+        hidden::add_skill(&mut hidden, &plan.skill_path);
+        plan.other_skills.iter().for_each(|path| hidden::add_skill(&mut hidden, path));
+        hidden::add_suite(&mut hidden, suite, &plan.suite_path);
+        hidden.secret.push(self.path.clone());
+        let confinement = match starts_processes {
+            true => Some(confine(&permissions.grants, hidden).await?),
+            false => None,
+        };
+        let commands = check_tools(suite, &permissions.grants, confinement.as_ref()).await?;
+        let route = |(role, choice)| {
+            let offer = if role == Role::Target { self.offer.clone() } else { Offer::default() };
+            Route::new(role, choice, &self.options, permissions, offer, confinement.as_ref())
+        };
+        let routes = chosen.into_iter().map(route).collect::<Result<_>>()?;
+        Ok(Ready { scorers, routes, commands, starts_processes })
+    }
+
+    /// The scorers, and whether any runs a command.
+    async fn scorers(&self, tasks: &[Arc<Task>]) -> Result<(Scorers, bool)> {
+        let scorers = Scorers::load(&self.sandbox, &self.plugins, tasks).await?;
+        let mut runs_commands = false;
+        for task in tasks {
+            scorers.validate(task).await?;
+            for capability in scorers.capabilities(task) {
+                runs_commands |= capability == Capability::Command;
+                let is_granted = match capability {
+                    Capability::Judge => self.permissions.judge,
+                    Capability::Command => self.permissions.grants.commands,
+                };
+                if !is_granted {
+                    let (place, task) = (task.place.to_string(), task.id.clone());
+                    return Err(Error::NotGranted { place, task, capability });
+                }
+            }
+        }
+        Ok((scorers, runs_commands))
+    }
+}
+
+pub async fn confine(grants: &Grants, hidden: Hidden) -> Result<Arc<Confinement>> {
+    let policy = Policy {
+        unconfined: grants.unconfined,
+        read: grants.read.clone(),
+        mounts: grants.mounts.clone(),
+        variables: grants.variables()?,
+        hidden,
+        environment: env::vars_os().collect(),
+    };
+    Ok(Arc::new(Confinement::prove(policy).await?))
+}
+
+/// Tries the suite's `smoke_tools` and `preflight`, and returns what runs its commands.
+pub async fn check_tools(
+    suite: &Suite,
+    grants: &Grants,
+    confinement: Option<&Arc<Confinement>>,
+) -> Result<Option<ConfinedCommands>> {
+    for tool in &suite.smoke_tools {
+        // With nothing to confine, it need only be on PATH.
+        let found = match confinement {
+            Some(confinement) => confinement.check_tool(tool),
+            None => confine_nothing().await?.check_tool(tool),
+        };
+        found.map_err(|error| invalid!("the suite needs `{tool}`: {error}"))?;
+    }
+    let deadline = grants.command_timeout.unwrap_or(COMMAND_TIMEOUT);
+    let commands = (confinement.filter(|_| grants.commands))
+        .map(|confinement| ConfinedCommands::new(confinement.clone(), deadline));
+    if let Some(preflight) = &suite.preflight {
+        let shown = one_line(preflight, 400);
+        let Some(commands) = &commands else {
+            return Err(Error::PreflightNotGranted(shown));
+        };
+        let files = suite.tasks().next().map(|task| task.workspace.clone()).unwrap_or_default();
+        let run = commands.run_among(preflight, files, "").await?;
+        if run.exit_code != 0 {
+            let output = clip((run.stdout + &run.stderr).trim(), 2000).into();
+            return Err(Error::PreflightFailed {
+                command: shown,
+                exit_code: run.exit_code,
+                output,
+            });
+        }
+    }
+    Ok(commands)
+}
+
+async fn confine_nothing() -> Result<Confinement> {
+    let policy =
+        Policy { unconfined: true, environment: env::vars_os().collect(), ..Policy::default() };
+    Ok(Confinement::prove(policy).await?)
+}

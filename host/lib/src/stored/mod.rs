@@ -1,0 +1,146 @@
+//! Reading a run's folder, whether it has ended or is still being written.
+
+mod audit;
+mod export;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    sync::Arc,
+};
+
+pub use audit::{Audit, Leak};
+pub use export::{Adoption, Exported, Version};
+use serde::{Serialize, de::DeserializeOwned};
+use skillwhet_core::{
+    Digest, Skill, Suite,
+    model::Role,
+    storage::{DecisionLog, Journal},
+};
+use skillwhet_runner::Stop;
+use skillwhet_store::{HeldRun, RunFolder};
+use skillwhet_train::history::History;
+
+use crate::{
+    Result, Resumption,
+    access::Permissions,
+    error::invalid,
+    plan::{Plan, Work},
+};
+
+/// Rollout keys by repeat, under the [`input_digest`](skillwhet_core::Task::input_digest) of
+/// their task. So a renamed task finds its rollouts, and one whose prompt or files changed does not.
+pub type StoredRollouts = HashMap<Digest, BTreeMap<u32, Digest>>;
+
+/// A run that is open for reading.
+pub struct StoredRun {
+    source: Source,
+    /// Its settings.
+    pub plan: Plan,
+}
+
+enum Source {
+    Opened(RunFolder),
+    /// By this process.
+    Held(Arc<HeldRun>),
+}
+
+impl StoredRun {
+    /// Opens a run's folder, which another process may be writing.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let folder = RunFolder::open(path.as_ref())?;
+        Ok(Self { plan: folder.settings()?, source: Source::Opened(folder) })
+    }
+
+    pub(crate) fn of_held(folder: Arc<HeldRun>, plan: Plan) -> Self {
+        Self { source: Source::Held(folder), plan }
+    }
+
+    /// The folder, with the run's journal.
+    pub fn folder(&self) -> &RunFolder {
+        match &self.source {
+            Source::Opened(folder) => folder,
+            Source::Held(folder) => folder,
+        }
+    }
+
+    /// Whether another process is at work on it.
+    pub fn is_running(&self) -> bool {
+        matches!(&self.source, Source::Opened(folder) if folder.is_held())
+    }
+
+    /// The run's own copy of its suite, split as the run split it.
+    pub fn suite(&self) -> Result<Suite> {
+        self.plan.read_suite(self.folder())
+    }
+
+    /// The steps and gates of a training run.
+    pub fn history(&self) -> Result<History> {
+        let folder = self.folder();
+        let Work::Train(_) = self.plan.work else {
+            let path = folder.path().display();
+            return Err(invalid!(
+                "{path}: this run did not train a skill; give the run folder of a `train`"
+            ));
+        };
+        Ok(History::read(&**folder.journal(), folder.seed()?)?)
+    }
+
+    /// The rollouts of the run's skill, which after training is its best. `suite` is the run's own.
+    pub fn rollouts(&self, suite: &Suite) -> Result<StoredRollouts> {
+        let journal = &**self.folder().journal();
+        let skill = match self.plan.work {
+            Work::Train(_) => self.history()?.incumbent(journal)?,
+            _ => self.folder().seed()?,
+        };
+        let inputs: HashMap<_, _> =
+            suite.tasks().map(|task| ((task.split, &task.id), task.input_digest())).collect();
+        let mut stored = StoredRollouts::new();
+        for (key, attempt) in
+            journal.attempts()?.iter().filter(|(_, it)| it.skill == skill.digest())
+        {
+            if let Some(input) = inputs.get(&(attempt.split, &attempt.task)) {
+                stored.entry(*input).or_default().insert(attempt.repeat, *key);
+            }
+        }
+        Ok(stored)
+    }
+
+    /// The latest result of a run that is no training run, if it has come to one.
+    pub fn result<T: Serialize + DeserializeOwned>(&self) -> Result<Option<T>> {
+        let last = self.folder().journal().decisions()?.next_back();
+        last.transpose().map_err(|error| {
+            let path = self.folder().path().display();
+            invalid!("{path}: the run's result is damaged; `resume` works it out again: {error}")
+        })
+    }
+
+    pub(crate) fn record_result<T: Serialize + DeserializeOwned>(&self, result: &T) -> Result<()> {
+        Ok(self.folder().journal().record_decision(result).map_err(Stop::from)?)
+    }
+
+    /// A skill that the run's settings or result name.
+    pub fn skill(&self, tree: Digest) -> Result<Skill> {
+        let folder = self.folder();
+        let files = folder.journal().tree(tree)?.ok_or_else(|| {
+            let path = folder.path().display();
+            invalid!("{path}: the run was stopped before it had stored its skills; start it again")
+        })?;
+        Ok(Skill::new(folder.seed()?.folder_name(), files)?)
+    }
+
+    /// What it takes to resume it.
+    pub fn resumption(&self) -> Result<Resumption> {
+        Ok(Resumption::new(self.folder().path(), &self.plan, &self.permissions()?))
+    }
+
+    /// The endpoints that this user gave the run, without their passwords.
+    pub fn urls(&self) -> Result<Vec<String>> {
+        let endpoints = self.permissions()?.endpoints;
+        Ok(Role::ALL.into_iter().filter_map(|role| endpoints.get(role).shown_url()).collect())
+    }
+
+    fn permissions(&self) -> Result<Permissions> {
+        Ok(Permissions::remembered(&self.plan, &self.folder().seed()?))
+    }
+}

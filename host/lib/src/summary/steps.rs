@@ -1,0 +1,98 @@
+//! A training run step by step, also as `results.tsv`.
+
+use serde::Serialize;
+use skillwhet_core::text::one_line;
+use skillwhet_train::history::{EditResult, Gate, History, ProposedEdit, Step};
+
+/// What became of one edit.
+#[derive(Serialize)]
+pub struct EditRow {
+    /// The edit, in a line.
+    pub edit: String,
+    /// Where it stands, in a word or two.
+    pub outcome: String,
+    /// Why it stands there.
+    pub evidence: String,
+}
+
+impl EditRow {
+    /// The row of an edit in this history.
+    pub fn new(history: &History, edit: &ProposedEdit) -> Self {
+        let (outcome, evidence) = match &edit.result {
+            EditResult::Refused(why) => ("refused".into(), one_line(why, 300)),
+            EditResult::Disputes(_) => {
+                ("noted".into(), "the edit that it takes back was put under suspicion".into())
+            }
+            EditResult::Applied(patch) => {
+                let screening = history.edits[patch.id].screening.as_ref();
+                (
+                    history.status(patch.id).to_string(),
+                    screening.map(ToString::to_string).unwrap_or_default(),
+                )
+            }
+        };
+        Self { edit: edit.summary.clone(), outcome, evidence }
+    }
+}
+
+/// One request to the editor, and what came of it.
+#[derive(Serialize)]
+pub struct StepRow {
+    /// Counts from 1.
+    pub step: usize,
+    /// How many failures the editor saw.
+    pub receipts: usize,
+    /// Why its reply could not be used.
+    pub problem: Option<String>,
+    /// The edits that it proposed.
+    pub edits: Vec<EditRow>,
+}
+
+impl StepRow {
+    /// The row of a step in this history.
+    pub fn new(history: &History, step: &Step) -> Self {
+        let edits = step.edits.iter().map(|edit| EditRow::new(history, edit)).collect();
+        Self {
+            step: step.number,
+            receipts: step.receipts.len(),
+            problem: step.problem.clone(),
+            edits,
+        }
+    }
+}
+
+pub fn results_tsv(history: &History) -> String {
+    // A spreadsheet would run a cell that starts like a formula, and join cells at a quote.
+    let cell = |text: &str| {
+        let line = one_line(text, 1000);
+        if line.starts_with(['=', '+', '-', '@', '"']) { format!("'{line}") } else { line }
+    };
+    let mut rows = vec![["step", "kind", "outcome", "what", "evidence"].map(String::from)];
+    for step in &history.steps {
+        let edits = StepRow::new(history, step).edits.into_iter();
+        rows.extend(edits.map(|row| {
+            [step.number.to_string(), "edit".into(), row.outcome, row.edit, row.evidence]
+        }));
+        rows.extend(history.gates.iter().filter(|gate| gate.after_step == step.number).map(
+            |Gate { result, commit, .. }| {
+                let evidence = format!("{}; {}", result.val, result.reason);
+                [
+                    step.number.to_string(),
+                    "gate".into(),
+                    result.verdict.to_string(),
+                    commit.clone(),
+                    evidence,
+                ]
+            },
+        ));
+    }
+    let tests = history
+        .finish
+        .iter()
+        .flat_map(|it| [("best", &it.test), ("unproven draft", &it.draft_test)]);
+    rows.extend(tests.filter_map(|(skill, test)| {
+        let what = format!("the seed skill against the {skill}");
+        Some([String::new(), "test".into(), String::new(), what, test.as_ref()?.to_string()])
+    }));
+    rows.iter().map(|row| row.each_ref().map(|text| cell(text)).join("\t") + "\n").collect()
+}

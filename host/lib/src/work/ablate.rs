@@ -1,0 +1,90 @@
+//! Ablation: what each part of a skill is worth, and a shorter skill if asked.
+
+use skillwhet_core::{Setting, Split, model::Spend, text::count};
+use skillwhet_runner::{Stop, units};
+use skillwhet_train::{
+    Scale,
+    analysis::{Ablator, CutCriteria},
+};
+
+use crate::{
+    Error, Host, Inputs, Options, Outcome, Result, Run,
+    error::invalid,
+    plan::{AblateWork, Work},
+    run::Opening,
+    summary::Summary,
+};
+
+impl Run {
+    /// Measures what each line or section of a skill is worth.
+    pub fn ablate(host: &Host, inputs: Inputs, options: Options, work: AblateWork) -> Result<Self> {
+        Self::create(host, inputs, options, Work::Ablate(work))
+    }
+
+    pub(crate) async fn ablation(mut self, work: AblateWork) -> Result<Outcome> {
+        self.save()?;
+        let parts = work.by.parts(&self.skill);
+        if parts.is_empty() {
+            return Err(invalid!(
+                "the skill has no text outside its frontmatter and protected blocks to take out"
+            ));
+        }
+        let tasks = work.selection.tasks(&self.suite)?;
+        let passes = work.passes as usize;
+        let bar = work.shorten.map(|margin| CutCriteria { margin, risk: work.risk, passes });
+        let needed = bar.map_or(0, CutCriteria::fewest_tasks);
+        if units(&tasks).len() < needed {
+            return Err(Error::TooFewToShorten(needed));
+        }
+        // Val has no say in a cut, so that it can show what the other tasks do not.
+        let mut measured = tasks.clone();
+        if bar.is_some() && tasks.iter().any(|task| task.split != Split::Val) {
+            measured.retain(|task| task.split != Split::Val);
+        }
+
+        let to_measure = units(&measured).len() * passes * Ablator::VARIANTS;
+        let to_prove = bar.map_or(0, |bar| bar.rollouts(tasks.len()));
+        let (cap, least) = (self.plan.caps.calls, to_prove + to_measure.min(4 * Ablator::VARIANTS));
+        if cap < least as u64 {
+            let problem = format!("{} cannot measure anything", count(cap, "call"));
+            return Err(Error::TooFewCalls { problem, least: least as u64 });
+        }
+        if cap < (to_measure + to_prove) as u64 {
+            self.host.warn(&format!(
+                "{} leaves some tasks out, which widens the intervals",
+                Setting::MaxCalls
+            ));
+        }
+        let description = format!(
+            "Ablating {} of {} on {}: {} {}.",
+            count(parts.len(), "part"),
+            self.skill.folder_name(),
+            count(tasks.len(), "task"),
+            if bar.is_some() { "about" } else { "at most" },
+            count(to_measure + to_prove, "rollout")
+        );
+        let open = match self.open(&tasks, description).await? {
+            Opening::Open(open) => open,
+            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+        };
+        let (runner, stored) = (&open.runner, open.stored(&self.plan));
+        let scale = Scale { metric: work.metric, mixed_weight: self.suite.mixed_weight };
+        let ablator = Ablator { runner, skill: &self.skill, scale, passes };
+        let ablate = async {
+            // Counted from nothing spent, so that a resumed run makes the same plan.
+            let allowed = runner.rollouts_left(&Spend::default()).min(u32::MAX.into()) as usize;
+            let mut ablation =
+                ablator.measure(parts, &measured, allowed.saturating_sub(to_prove)).await?;
+            if let Some(bar) = bar {
+                ablation.shorter = ablator.shorten(&ablation.parts, &tasks, bar).await?;
+            }
+            Ok::<_, Stop>(ablation)
+        };
+
+        let summary = match open.follow((to_measure + to_prove) as u64, ablate).await {
+            Err(stop @ Stop::CapReached(_)) => stored.unfinished(&stop)?,
+            ablation => stored.record_result(&ablation?).and_then(|()| stored.summary())?,
+        };
+        Ok(Outcome::new(summary))
+    }
+}

@@ -1,0 +1,128 @@
+//! Comparison: two skills on the same tasks and seeds, and a verdict.
+
+use std::path::Path;
+
+use skillwhet_core::{Digest, Setting, Skill, model::Spend, text::count};
+use skillwhet_runner::{Pairing, Sides, Stop};
+use skillwhet_train::{
+    Scale,
+    analysis::{Contrast, ContrastVerdict},
+};
+
+use super::{against::other_side, baseline::Baseline};
+use crate::{
+    Error, Host, Inputs, Options, Outcome, Result, Run,
+    plan::{CompareWork, Work},
+    run::Opening,
+    summary::Summary,
+};
+
+impl Run {
+    /// Says whether a skill is better or worse than the one that `work.against` names: a path, a git
+    /// revision of this skill, the run folder of an evaluation, or `none`.
+    pub fn compare(
+        host: &Host,
+        inputs: Inputs,
+        options: Options,
+        work: CompareWork,
+    ) -> Result<Self> {
+        let (other, eval) = other_side(&work.against, &inputs, work.fail_on_regression, host)?;
+        let place = Path::new(&work.against).canonicalize().ok();
+        let work = CompareWork { other: other.digest(), eval, ..work };
+        let mut run = Self::create(host, inputs, options, Work::Compare(work))?;
+        run.plan.other_skills.extend(place.filter(|it| it.is_dir() || it.ends_with(Skill::FILE)));
+        run.other = Some(other);
+        Ok(run)
+    }
+
+    pub(crate) async fn comparison(mut self, work: CompareWork) -> Result<Outcome> {
+        self.save()?;
+        let other = match self.stored() {
+            Some(stored) => stored.skill(work.other)?,
+            None => self.other.clone().expect("a new comparison has its other side"),
+        };
+        let tasks = work.selection.tasks(&self.suite)?;
+        let mut draws: Vec<_> = (0..work.repeats)
+            .flat_map(|repeat| tasks.iter().map(move |task| (task.clone(), repeat)))
+            .collect();
+        let eval = work
+            .eval
+            .as_deref()
+            .map(|path| Baseline::open(path, &self.plan, &tasks))
+            .transpose()?;
+        // Equal skills share their rollouts, and a stored eval brings its own.
+        let sides = if eval.is_some() || other == self.skill { 1 } else { 2 };
+        if self.plan.caps.calls < sides as u64 {
+            let problem = "a comparison takes at least one pair of rollouts".into();
+            return Err(Error::TooFewCalls { problem, least: sides as u64 });
+        }
+        let description = format!(
+            "Comparing {} with {} on {}, {} each: {}.",
+            self.skill.folder_name(),
+            work.against,
+            count(tasks.len(), "task"),
+            count(work.repeats, "repeat"),
+            count(sides * draws.len(), "rollout")
+        );
+        let open = match self.open(&tasks, description).await? {
+            Opening::Open(open) => open,
+            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+        };
+        let (runner, stored) = (&open.runner, open.stored(&self.plan));
+
+        let affordable = runner.rollouts_left(&Spend::default()) / sides as u64;
+        if affordable < draws.len() as u64 {
+            self.host.warn(&format!(
+                "{} leaves room for only {affordable} of the {} pairs",
+                Setting::MaxCalls,
+                draws.len()
+            ));
+            draws.sort_by_cached_key(|(task, repeat)| {
+                (*repeat, Digest::of_json(&(runner.seed(), &task.id)))
+            });
+            draws.truncate(affordable as usize);
+        }
+        let skills = Sides { before: other, after: self.skill.clone() };
+        let expected = (sides * draws.len()) as u64;
+        let pairs = match &eval {
+            Some(eval) => open.follow(expected, eval.pair(runner, &skills.after, draws)).await,
+            None => open.follow(expected, runner.pair(&skills, draws)).await,
+        };
+        // With no verdict, a spent budget must not pass for a check that found no regression.
+        if let (Err(stop @ Stop::CapReached(_)), false) = (&pairs, work.fail_on_regression) {
+            return Ok(Outcome::new(stored.unfinished(stop)?));
+        }
+        let scale = Scale { metric: work.metric, mixed_weight: self.suite.mixed_weight };
+        let contrast = Contrast::of(&Pairing(pairs?), scale, work.risk)?;
+        stored.record_result(&contrast)?;
+
+        let mut outcome = Outcome::new(stored.summary()?);
+        if work.fail_on_regression {
+            outcome.passed = !contrast.has_regression();
+            let spot = blind_spot(&contrast, tasks.len()).filter(|_| outcome.passed);
+            outcome.blocked =
+                spot.map(|spot| Stop::Blocked(format!("a regression is not ruled out: {spot}")));
+        } else {
+            outcome.passed = contrast.verdict != ContrastVerdict::Worse;
+        }
+        Ok(outcome)
+    }
+}
+
+/// What a comparison of so many `tasks` could not see. It may be the very thing that got worse.
+fn blind_spot(contrast: &Contrast, tasks: usize) -> Option<String> {
+    if let left_out @ 1.. = tasks - contrast.tasks.len() {
+        return Some(format!(
+            "{} did not fit in {}; raise it",
+            count(left_out, "task"),
+            Setting::MaxCalls
+        ));
+    }
+    let missing = contrast.tasks.iter().map(|task| task.newly_missing).sum::<usize>();
+    (missing > 0).then(|| {
+        format!(
+            "{} had a score under the other skill, and none under this one; mend the cause above",
+            count(missing, "rollout")
+        )
+    })
+}

@@ -1,0 +1,91 @@
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+use serde::{Serialize, de::DeserializeOwned};
+use skillwhet_core::{Skill, Split, Suite, Task, model::Role, text::one_line};
+use skillwhet_lib::{StoredRun, plan::Work};
+use skillwhet_train::Settings;
+
+use super::privacy::Privacy;
+
+/// A run, and what may be shown of it.
+pub struct Source {
+    pub(super) run: StoredRun,
+    pub(super) seed: Skill,
+    pub(super) suite: Suite,
+    pub(super) privacy: Privacy,
+    pub(super) held_out: bool,
+    /// The tasks whose text may be shown.
+    shown: HashMap<(Split, String), Arc<Task>>,
+}
+
+impl Source {
+    pub fn new(run: StoredRun, held_out: bool) -> Result<Self> {
+        let (seed, suite) = (run.folder().seed()?, run.suite()?);
+        let guarded = as_for_training(&suite, &run.plan.work);
+        let open: HashSet<_> = guarded.train.iter().map(|task| &task.id).collect();
+        let is_open = |task: &Task| task.split == Split::Train && open.contains(&task.id);
+        let shown = suite.tasks().filter(|task| held_out || is_open(task));
+        let shown = shown.map(|task| ((task.split, task.id.clone()), task.clone())).collect();
+        let privacy = Privacy::new(&run, &seed, (!held_out).then_some(&guarded))?;
+        Ok(Self { run, seed, suite, privacy, held_out, shown })
+    }
+
+    /// `None` for a task that must stay nameless.
+    pub(super) fn task(&self, split: Split, id: &str) -> Option<Arc<Task>> {
+        self.shown.get(&(split, id.into())).cloned()
+    }
+
+    /// A number, as a spreadsheet's rows get, tells the reader nothing without the prompt.
+    pub(super) fn name(&self, id: &str, task: &Task) -> String {
+        match id.parse::<u32>() {
+            Ok(_) => format!("{id}. {}", one_line(&self.privacy.line(&task.prompt), 60)),
+            Err(_) => self.privacy.line(id),
+        }
+    }
+
+    /// How many of this run's train tasks stay nameless, since training would hold them out.
+    pub(super) fn reserved(&self) -> usize {
+        self.suite.train.iter().filter(|task| self.task(task.split, &task.id).is_none()).count()
+    }
+
+    /// The result of a run that is no training run.
+    pub(super) fn result<T: Serialize + DeserializeOwned>(&self) -> Result<T> {
+        self.run
+            .result()?
+            .context("this run has no result yet; wait for it, or go on with `skillwhet resume`")
+    }
+
+    pub(super) fn is_simulated(&self) -> bool {
+        self.run.plan.models.is_simulated()
+    }
+
+    pub(super) fn date(&self) -> Option<String> {
+        let begun = DateTime::strptime("%Y%m%d-%H%M%S", self.run.plan.id.get(..15)?).ok()?;
+        Some(begun.strftime("%Y-%m-%d %H:%M UTC").to_string())
+    }
+
+    /// A command line can hold anything, a key included, so it is not shown.
+    pub(super) fn model(&self, role: Role) -> Option<String> {
+        let name = self.run.plan.models.get(role).as_ref()?.to_string();
+        Some(match name.split_once(':') {
+            Some(("cmd", _)) => "a command".into(),
+            Some((vendor, path)) if path.starts_with('/') => {
+                self.privacy.line(&format!("{vendor}:{}", path.rsplit('/').next()?))
+            }
+            _ => self.privacy.line(&name),
+        })
+    }
+}
+
+/// An eval takes a suite with no val split whole. Its page must not show what `train` holds out.
+fn as_for_training(suite: &Suite, work: &Work) -> Suite {
+    let split = matches!(work, Work::Eval(_) | Work::Compare(_))
+        .then(|| skillwhet_suites::split_for_training(suite.clone()));
+    let can_train = |split: &Suite| Settings::default().check(split).is_ok();
+    split.filter(can_train).unwrap_or_else(|| suite.clone())
+}

@@ -1,0 +1,125 @@
+//! A training run in order: each step, and the gates between them.
+
+use anyhow::Result;
+use skillwhet_core::text::count;
+use skillwhet_train::history::{
+    EditResult, EditStatus, Gate, History, ObservationId, ProposedEdit, Step, Verdict,
+};
+
+use super::{Source, Tone, diff::Diff};
+use skillwhet_lib::summary::EditRow;
+
+const REASONING_BYTES: usize = 3000;
+
+#[derive(Default)]
+pub struct Moment {
+    pub is_gate: bool,
+    pub title: String,
+    pub note: String,
+    pub outcomes: Vec<Outcome>,
+    /// What the editor was shown: each task with its failed checks.
+    pub receipts: Vec<(String, String)>,
+    pub reasoning: String,
+    pub diff: Diff,
+}
+
+/// What became of an edit or a candidate, and why.
+pub struct Outcome {
+    pub tone: Tone,
+    pub verdict: String,
+    pub what: String,
+    pub evidence: String,
+}
+
+pub fn timeline(source: &Source, history: &History) -> Result<Vec<Moment>> {
+    let mut timeline = Vec::new();
+    for step in &history.steps {
+        timeline.push(of_step(source, history, step)?);
+        for gate in history.gates.iter().filter(|gate| gate.after_step == step.number) {
+            timeline.push(of_gate(source, history, gate)?);
+        }
+    }
+    Ok(timeline)
+}
+
+fn of_step(source: &Source, history: &History, step: &Step) -> Result<Moment> {
+    let privacy = &source.privacy;
+    let outcome = |proposed: &ProposedEdit| {
+        let tone = match &proposed.result {
+            EditResult::Applied(patch) => match history.status(patch.id) {
+                EditStatus::Accepted => Tone::Good,
+                EditStatus::Dropped | EditStatus::Rejected => Tone::Bad,
+                EditStatus::Kept | EditStatus::OnTrial => Tone::Plain,
+            },
+            EditResult::Refused(_) => Tone::Bad,
+            EditResult::Disputes(_) => Tone::Plain,
+        };
+        let EditRow { edit, outcome, evidence } = EditRow::new(history, proposed);
+        let (what, evidence) = (privacy.line(&edit), privacy.line(&evidence));
+        Outcome { tone, verdict: outcome, what, evidence }
+    };
+    let receipt = |observation: &ObservationId| {
+        let seen = &history.observations[*observation];
+        let checks: Vec<_> = seen.score.failed_checks().map(|check| check.name.as_str()).collect();
+        (privacy.line(&seen.task), privacy.line(&checks.join("; ")))
+    };
+    // The problem itself can be a server's message, with its address.
+    let reply = match step.problem {
+        Some(_) => "gave no reply that could be used".into(),
+        None => format!("proposed {}", count(step.edits.len(), "edit")),
+    };
+    Ok(Moment {
+        is_gate: false,
+        title: format!("Step {}", step.number),
+        note: format!(
+            "The editor read {} and {reply}.",
+            count(step.receipts.len(), "train rollout")
+        ),
+        outcomes: step.edits.iter().map(outcome).collect(),
+        receipts: step.receipts.iter().map(receipt).collect(),
+        reasoning: privacy.text(&step.reasoning, REASONING_BYTES),
+        diff: diff(source, history, step.drafts)?,
+    })
+}
+
+fn of_gate(source: &Source, history: &History, gate: &Gate) -> Result<Moment> {
+    let tone = match gate.result.verdict {
+        Verdict::Accepted => Tone::Good,
+        Verdict::Rejected => Tone::Bad,
+        Verdict::Inconclusive => Tone::Plain,
+    };
+    let label = if source.is_simulated() { " (simulated)" } else { "" };
+    let what = format!("Val{label} {}", gate.result.val).replace("->", "→");
+    let (verdict, evidence) = (gate.result.verdict.to_string(), reason(source, gate));
+    Ok(Moment {
+        is_gate: true,
+        title: format!("Gate {}", gate.number),
+        note: format!(
+            "A candidate with {} met the best skill so far on val tasks, which the editor never sees.",
+            count(gate.edits.len(), "edit")
+        ),
+        outcomes: vec![Outcome { tone, verdict, what, evidence }],
+        diff: diff(source, history, gate.skills)?,
+        ..Moment::default()
+    })
+}
+
+/// What a gate's reason quotes is from val, such as the name of a group.
+pub fn reason(source: &Source, gate: &Gate) -> String {
+    let reason = &gate.result.reason;
+    source.privacy.line(&match (reason.find('`'), reason.rfind('`')) {
+        (Some(from), Some(to)) if !source.held_out => {
+            format!("{}[held out]{}", &reason[..from], &reason[to + 1..])
+        }
+        _ => reason.clone(),
+    })
+}
+
+fn diff(
+    source: &Source,
+    history: &History,
+    trees: skillwhet_runner::Sides<skillwhet_core::Digest>,
+) -> Result<Diff> {
+    let skills = trees.map(|tree| history.skill(&**source.run.folder().journal(), *tree));
+    Ok(Diff::new(&skills.before?, &skills.after?, &source.privacy))
+}

@@ -1,0 +1,36 @@
+//! Figures and sentences that the page and the terminal share.
+
+use skillwhet_core::text::count;
+use skillwhet_runner::Evaluation;
+use skillwhet_train::analysis::{Contrast, Decline};
+
+/// A score to two places, or a dash for none.
+pub fn score(value: Option<f64>) -> String {
+    value.map_or("-".into(), |value| format!("{value:.2}"))
+}
+
+/// Each repeat's mean, with their spread.
+pub fn by_repeat(evaluation: &Evaluation) -> Option<String> {
+    let spread = evaluation.spread?;
+    let means: Vec<_> = evaluation.repeats.iter().map(|means| score(means.mixed)).collect();
+    Some(format!("{} (standard deviation {spread:.2})", means.join(", ")))
+}
+
+/// What it would take to settle a verdict of `inconclusive`.
+pub fn advice(contrast: &Contrast) -> Option<String> {
+    let repeats = "the tasks agree, but it takes more --repeats to rule out a rare large difference the other way";
+    let tasks = |needed| {
+        format!("a difference of this size takes about {} to prove", count(needed, "task"))
+    };
+    contrast.needs_repeats.then(|| repeats.into()).or(contrast.tasks_needed.map(tasks))
+}
+
+/// How the score on these very tasks got worse, which a verdict may need more tasks to say.
+pub fn decline(contrast: &Contrast) -> Option<&'static str> {
+    contrast.decline.map(|decline| match decline {
+        Decline::Collapsed => {
+            "On these tasks, every rollout that had a score lost half of it or more."
+        }
+        Decline::Fell => "On these tasks, the score fell by more than luck explains.",
+    })
+}
