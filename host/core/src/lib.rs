@@ -27,5 +27,5 @@ pub use score::{Check, Metric, Score, Share};
 pub use setting::Setting;
 pub use skill::{Skill, SkillError};
 pub use suite::Suite;
-pub use task::{HeldOutTask, Place, Scoring, Split, Task, TrainTask};
+pub use task::{HeldOutTask, Place, Scoring, Split, Task, TrainTask, TriggerCheck};
 pub use tree::{File, Tree};

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Ending, Progress, Rollout, Skill, Task,
+    Digest, Ending, Progress, Rollout, Skill, Task, TriggerCheck,
     text::{count, dollars},
 };
 
@@ -31,12 +31,9 @@ pub trait Model: Send + Sync {
     async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError>;
 }
 
-/// The mode that scores whether the skill was loaded.
-pub const TRIGGER: &str = "trigger";
-
 /// Whether only the loading of the skill is scored, so that a rollout can stop once that is known.
 pub fn ends_at_trigger(task: &Task) -> bool {
-    task.scoring.modes().iter().all(|mode| *mode == TRIGGER)
+    task.trigger_check == TriggerCheck::Alone
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

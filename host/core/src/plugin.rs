@@ -31,6 +31,18 @@ pub trait Scorer: Send + Sync {
     ) -> Result<Score, PluginFault>;
 }
 
+/// Something without which a scorer can give a task no true score. See `task.need` in the WIT.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    Workspace,
+    Trace,
+    Tool(String),
+    ToolInput(String),
+    /// Whatever this command reads.
+    Command(String),
+    Trigger,
+}
+
 /// What the user lets a scorer do about one rollout. An error says why it was not done.
 #[async_trait]
 pub trait Grants: Send + Sync {

@@ -69,6 +69,15 @@ impl Scoring {
     }
 }
 
+/// What part the loading of the skill has in a task's score.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TriggerCheck {
+    #[default]
+    Absent,
+    AmongOthers,
+    Alone,
+}
+
 #[derive(Clone, Debug)]
 pub struct Task {
     pub split: Split,
@@ -80,6 +89,8 @@ pub struct Task {
     /// What the scorer may read: the task's `files` and `scorer_files`, and the suite's `assets`.
     pub scorer_files: Tree,
     pub should_trigger: Option<bool>,
+    /// Only the task's scorers know this, so a run sets it once it has asked them.
+    pub trigger_check: TriggerCheck,
     pub tags: Vec<String>,
     /// Tasks of one cluster count as one task.
     pub cluster: Option<String>,
@@ -101,6 +112,7 @@ impl Task {
             workspace: Tree::default(),
             scorer_files: Tree::default(),
             should_trigger: None,
+            trigger_check: TriggerCheck::Absent,
             tags: Vec::new(),
             cluster: None,
             group: None,

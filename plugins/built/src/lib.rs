@@ -21,3 +21,6 @@ pub const SCORERS: &[(&str, &[u8])] = components![
 ];
 pub const LINT_RULES: &[(&str, &[u8])] = components!["lint"];
 pub const VALIDATORS: &[(&str, &[u8])] = components!["validators"];
+
+/// The name of each rule in [`LINT_RULES`], with its entry in the manual.
+pub const LINT_MANUAL: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lint_manual.rs"));

@@ -8,6 +8,7 @@ mod words;
 
 use serde_json::Value;
 use skillwhet_sdk::{EditValidator, Objection, Op, Proposal, Result, Skill, export_edit_validator};
+use skillwhet_text::words::count;
 
 use crate::{copied_answers::Task, growth::Sizes, protected_text::Version};
 
@@ -24,7 +25,7 @@ impl EditValidator for Validators {
         let after = Markdown::of(proposal.after())?;
 
         let [seed_words, draft_words, before_words, after_words] =
-            [&seed, &draft, &before, &after].map(|it| it.texts().map(words::count).sum());
+            [&seed, &draft, &before, &after].map(|it| it.texts().map(count).sum());
         let sizes = Sizes {
             seed: seed_words,
             draft: draft_words,

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 use skillwhet_sdk::Objection;
-
-use crate::words;
+use skillwhet_text::words;
 
 const MARKER: &str = "<!-- PROTECTED:";
 /// A description of this many words is not gutted, however long the seed's was.

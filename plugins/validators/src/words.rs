@@ -2,17 +2,7 @@
 
 use std::{collections::HashSet, ops::Range};
 
-/// Chinese and Japanese have no spaces, so each character stands for a word.
-fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
-}
-
-/// The size of a text. Bullets and other bare punctuation are no words.
-pub fn count(text: &str) -> usize {
-    let words = text.split(|c: char| c.is_whitespace() || is_ideograph(c));
-    words.filter(|word| word.contains(char::is_alphanumeric)).count()
-        + text.matches(is_ideograph).count()
-}
+use skillwhet_text::words::{Grain, split};
 
 pub fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
@@ -27,27 +17,7 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        for (at, c) in text.char_indices() {
-            let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-            let digits_after = || after.bytes().take_while(u8::is_ascii_digit).take(4).count();
-            let after_digit = before.ends_with(|c: char| c.is_ascii_digit());
-            let in_word = match c {
-                '.' => after_digit && digits_after() > 0,
-                ',' => after_digit && digits_after() == 3,
-                'x' if after_digit && digits_after() > 0 => false,
-                // A code such as KB-204 is one word, and no number.
-                '-' => before.ends_with(|c: char| c.is_ascii_alphabetic()) && digits_after() > 0,
-                // A regex's `\b` or `\s` is no part of the word beside it.
-                _ => c.is_alphanumeric() && !before.ends_with('\\'),
-            };
-            let joins = !is_ideograph(c) && !before.ends_with(is_ideograph);
-            match spans.last_mut() {
-                _ if !in_word => {}
-                Some(span) if span.end == at && joins => span.end += c.len_utf8(),
-                _ => spans.push(at..at + c.len_utf8()),
-            }
-        }
+        let spans = Vec::from_iter(split(text, Grain::Coarse));
         let word = |span: &Range<usize>| text[span.clone()].replace(',', "").to_lowercase();
         Self { source: text, list: spans.iter().map(word).collect(), spans }
     }
@@ -72,12 +42,6 @@ impl<'a> Words<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn counts_words_with_or_without_spaces() {
-        assert_eq!(count("- Don't stop | 2 times\n"), 4);
-        assert_eq!(count("请用 JSON 回答。"), 5);
-    }
 
     #[test]
     fn keeps_numbers_and_codes_whole() {

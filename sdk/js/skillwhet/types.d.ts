@@ -10,6 +10,9 @@ export interface Folder {
 
 export type Capability = "command" | "judge";
 
+/** Something without which a task can have no true score. */
+export type Need = "workspace" | "trace" | `tool:${string}` | `tool-input:${string}` | "command" | "trigger";
+
 export interface Task {
   id: string;
   prompt: string;
@@ -19,6 +22,10 @@ export interface Task {
   fields: Record<string, unknown>;
   /** The task's `files` and `scorer_files` and the suite's `assets`. */
   files: Folder;
+  /** The files as the agent found them. */
+  startingWorkspace: Folder;
+  /** In `validate`, has a target that cannot meet the need refused before any model call. */
+  need(name: Need): void;
 }
 
 export interface ToolCall {

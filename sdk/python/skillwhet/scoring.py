@@ -13,6 +13,10 @@ T = TypeVar("T")
 Capability = Literal["command", "judge", "workdir"]
 
 
+def _ignore(_: str) -> None:
+    pass
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     id: str = ""
@@ -23,6 +27,11 @@ class Task:
     """The whole task, with every field that its author wrote."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """The task's `files` and `scorer_files` and the suite's `assets`, by path."""
+    starting_workspace: Mapping[str, bytes] = field(default_factory=dict)
+    """The files as the agent found them, by path."""
+    need: Callable[[str], None] = _ignore
+    """In `validate`, declares what a target must offer for this task to have a true score:
+    `workspace`, `trace`, `tool:NAME`, `tool-input:TEXT`, `command` or `trigger`."""
 
     def scoring_as(self, shape: type[T]) -> T:
         """`scoring` as a dataclass. Refuses a key that is unknown, missing or of another type."""

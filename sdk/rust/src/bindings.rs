@@ -16,8 +16,8 @@ pub mod lint_rule {
         pub_export_macro: true,
         additional_derives: [PartialEq],
         with: {
-            "skillwhet:plugin/diagnostics@1.0.0": crate::bindings::diagnostics,
-            "skillwhet:plugin/files@1.0.0": crate::bindings::files,
+            "skillwhet:plugin/diagnostics@1.1.0": crate::bindings::diagnostics,
+            "skillwhet:plugin/files@1.1.0": crate::bindings::files,
         },
     });
 }
@@ -28,10 +28,10 @@ pub mod edit_validator {
         pub_export_macro: true,
         additional_derives: [PartialEq],
         with: {
-            "skillwhet:plugin/diagnostics@1.0.0": crate::bindings::diagnostics,
-            "skillwhet:plugin/files@1.0.0": crate::bindings::files,
-            "skillwhet:plugin/scoring@1.0.0": crate::bindings::scoring,
-            "skillwhet:plugin/skills@1.0.0": crate::bindings::skills,
+            "skillwhet:plugin/diagnostics@1.1.0": crate::bindings::diagnostics,
+            "skillwhet:plugin/files@1.1.0": crate::bindings::files,
+            "skillwhet:plugin/scoring@1.1.0": crate::bindings::scoring,
+            "skillwhet:plugin/skills@1.1.0": crate::bindings::skills,
         },
     });
 }

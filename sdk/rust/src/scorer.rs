@@ -13,7 +13,7 @@ pub trait Scorer {
     const CAPABILITIES: &[Capability] = &[];
 
     /// Called for each task before any model call. An error refuses the suite, so it should
-    /// name the field and the remedy.
+    /// name the field and the remedy. This is also the place for [`Task::need`].
     fn validate(task: &Task) -> Result<()>;
 
     /// A wrong answer is a low score. An error leaves the rollout unscored.
@@ -35,6 +35,25 @@ pub enum Capability {
     Command,
     /// [`Rollout::ask_judge`].
     Judge,
+}
+
+/// Something without which a task can have no true score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Need<'a> {
+    /// The files that an agent writes.
+    Workspace,
+    /// [`Rollout::tool_calls`] and [`Rollout::skill_loaded`].
+    Trace,
+    /// A trace, of a target that could call this tool.
+    Tool(&'a str),
+    /// A trace, of a target that could pass this text to a tool.
+    ToolInput(&'a str),
+    /// Whatever the scoring's `command` reads, be it files or the answer.
+    Command,
+    /// [`Rollout::skill_loaded`] and nothing else, so the rollout may end as soon as that is known.
+    /// It goes with no other need, and the task must have `should_trigger`.
+    Trigger,
 }
 
 impl<T: Scorer> Guest for T {
@@ -80,6 +99,24 @@ impl Task<'_> {
     /// The task's `files` and `scorer_files` and the suite's `assets`, by their paths in the suite.
     pub fn files(&self) -> Folder {
         Folder(self.0.files())
+    }
+
+    /// The workspace as the agent found it.
+    pub fn starting_workspace(&self) -> Folder {
+        Folder(self.0.starting_workspace())
+    }
+
+    /// Has a target that cannot meet `need` refused before any model call. It counts only during
+    /// [`Scorer::validate`].
+    pub fn need(&self, need: Need) {
+        match need {
+            Need::Workspace => self.0.need("workspace"),
+            Need::Trace => self.0.need("trace"),
+            Need::Tool(name) => self.0.need(&format!("tool:{name}")),
+            Need::ToolInput(text) => self.0.need(&format!("tool-input:{text}")),
+            Need::Command => self.0.need("command"),
+            Need::Trigger => self.0.need("trigger"),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ fn with_plugin(name: &str) -> Project {
 fn inspect_shows_the_kind_the_interface_and_the_capabilities() {
     let facts = with_plugin("asker").run("plugin inspect asker.wasm --json").exits(0).json();
     assert_eq!(facts["kind"], "scorer");
-    assert_eq!(facts["interface"], "skillwhet:plugin@1.0.0");
+    assert_eq!(facts["interface"], "skillwhet:plugin@1.1.0");
     assert_eq!(facts["capabilities"], json!(["command", "judge"]));
     let project = with_plugin("banana-lint");
     project.run("plugin inspect banana-lint.wasm").exits(0).says("lint-rule").says("none");

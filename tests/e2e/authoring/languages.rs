@@ -1,6 +1,6 @@
 //! Real builds, outside the checkout.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::with_tools;
 use crate::support::Project;
@@ -24,11 +24,36 @@ fn breaks(project: &Project, source: &str, (old, new): (&str, &str), said: [&str
     project.run("plugin test scorer").exits(1).says(said[0]).says(said[1]);
 }
 
+/// Builds the starter scorer with these changes, by which it needs `trigger` and logs `a.txt` of
+/// the starting workspace.
+fn needs_and_reads_the_start(project: &Project, source: &str, changes: [(&str, &str); 2]) {
+    let path = format!("scorer/{source}");
+    let starter = project.read(&path);
+    let changed = changes.iter().fold(starter.clone(), |text, (before, added)| {
+        text.replacen(before, &format!("{added}{before}"), 1)
+    });
+    project.write(&path, changed).run("plugin build scorer").exits(0);
+    let case = |task: Value, expect: Value| {
+        json!({"scoring": {"max_words": 3}, "answer": "a", "task": task, "expect": expect,
+            "starting_workspace": {"a.txt": "as given"}})
+    };
+    let accepted = case(json!({"should_trigger": true}), json!({"hard": true}));
+    let refused = case(json!({}), json!({"error": "needs `trigger`"}));
+    project.write_tasks("needs.jsonl", [accepted, refused]);
+    project.run("plugin test scorer --cases needs.jsonl").exits(0).says("log: as given");
+    project.write(&path, starter);
+}
+
 #[test]
 #[ignore = "needs Rust with a WebAssembly target"]
 fn rust() {
     let project = with_tools();
     starters_pass(&project, "rust");
+    let changes = [
+        ("task.scoring::<Scoring>().map", "task.need(skillwhet_sdk::Need::Trigger);"),
+        ("let limit", r#"log(&task.starting_workspace().read_to_string("a.txt")?);"#),
+    ];
+    needs_and_reads_the_start(&project, "src/lib.rs", changes);
     let slip = ("let feedback", "assert!(words < 5, \"too wordy\"); let feedback");
     breaks(&project, "src/lib.rs", slip, ["too wordy", "src/lib.rs:22"]);
 }
@@ -39,6 +64,11 @@ fn rust() {
 fn python() {
     let project = with_tools();
     starters_pass(&project, "python");
+    let changes = [
+        ("task.scoring_as(Scoring)", "task.need('trigger'); "),
+        ("limit =", "print(task.starting_workspace['a.txt'].decode()); "),
+    ];
+    needs_and_reads_the_start(&project, "plugin.py", changes);
     project.write("scorer/plugin.py", "def scroe(): pass");
     project.run("plugin build scorer").exits(2).says("plugin.py has no function `score`");
 }
@@ -48,6 +78,11 @@ fn python() {
 fn javascript() {
     let project = with_tools();
     starters_pass(&project, "js");
+    let changes = [
+        ("return readScoring", "task.need('trigger');"),
+        ("const limit", "console.log(task.startingWorkspace.readText('a.txt'));"),
+    ];
+    needs_and_reads_the_start(&project, "plugin.js", changes);
     let optional =
         project.read("scorer/plugin.js").replace("max_words: ", "x: 'string?', max_words: ");
     project.write("scorer/plugin.js", optional).run("plugin build scorer").exits(0);
@@ -61,6 +96,14 @@ fn javascript() {
 fn c() {
     let project = with_tools();
     starters_pass(&project, "c");
+    let need = r#"scorer_string_t need; scorer_string_set(&need, "trigger");
+        skillwhet_plugin_scoring_method_task_need(task, &need);"#;
+    let read = r#"scorer_list_u8_t bytes; scorer_string_set(&line, "a.txt");
+        skillwhet_plugin_files_method_folder_read(skillwhet_plugin_files_borrow_folder(
+            skillwhet_plugin_scoring_method_task_starting_workspace(task)), &line, &bytes, error);
+        skillwhet_plugin_diagnostics_log(&(scorer_string_t){bytes.ptr, bytes.len});"#;
+    let changes = [("if (max_words(task) >= 0)", need), ("long limit = max_words", read)];
+    needs_and_reads_the_start(&project, "plugin.c", changes);
     project.write("scorer/plugin.c", "int main( {");
     project.run("plugin build scorer").exits(2).says("plugin.c:1");
 }

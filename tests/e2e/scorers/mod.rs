@@ -2,5 +2,6 @@ mod coding;
 mod editing;
 mod judge;
 mod means;
+mod needs;
 mod triggering;
 mod workspace;

@@ -32,6 +32,8 @@ struct ScorerCase {
     #[serde(default)]
     fixtures: Vec<String>,
     #[serde(default)]
+    starting_workspace: Texts,
+    #[serde(default)]
     workspace: Texts,
     #[serde(default)]
     tool_calls: Vec<ToolCall>,
@@ -122,6 +124,7 @@ impl Reader<'_> {
             task.scorer_files = task.scorer_files.with(&self.fixtures[&name]);
         }
         task.scorer_files = task.scorer_files.with(&tree(case.files)?).with(&self.subject.script());
+        task.workspace = tree(case.starting_workspace)?;
         let rollout = Rollout {
             answer: case.answer,
             trace: Trace { tool_calls: case.tool_calls, skill_loaded: case.skill_loaded },
@@ -169,6 +172,7 @@ impl Reader<'_> {
         };
         task.id = text("id").unwrap_or(task.id);
         task.prompt = text("prompt").unwrap_or(task.prompt);
+        task.should_trigger = fields.get("should_trigger").and_then(Value::as_bool);
         task.fields.extend(fields);
         task.fields.insert("scoring".into(), all.into());
         Ok(task)

@@ -75,10 +75,13 @@ async fn check_tasks(
     let (sandbox, plugins) = (host.sandbox()?, host.plugins(Some(suite))?);
     let scorers = Scorers::load(&sandbox, &plugins, suite.tasks()).await?;
     for task in suite.tasks() {
-        if let Err(error) = scorers.validate(task).await {
-            findings.add_task(INVALID, task, Some(error.problem));
-            continue;
-        }
+        let needs = match scorers.validate(task).await {
+            Ok(needs) => needs.concat(),
+            Err(error) => {
+                findings.add_task(INVALID, task, Some(error.problem));
+                continue;
+            }
+        };
         for capability in scorers.capabilities(task).into_iter().filter(|it| !granted(*it)) {
             let (kind, message) = match capability {
                 Capability::Judge => (
@@ -95,7 +98,7 @@ async fn check_tasks(
             };
             findings.add_task((Problem, kind, &message), task, None);
         }
-        probes::probe(&scorers, task, findings).await;
+        probes::probe(&scorers, task, &needs, findings).await;
     }
     Ok(())
 }

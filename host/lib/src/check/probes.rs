@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use skillwhet_core::{
     Rollout, Task,
-    plugin::{CommandRun, Grants, Scorer},
+    plugin::{CommandRun, Grants, Need, Scorer},
 };
 use skillwhet_sandbox::Scorers;
 
@@ -27,14 +27,13 @@ const FAULT: Kind = (
 const UNTRIED: Kind =
     (Note, "untried", "scorers that need a judge, a command or an agent's trace were not tried");
 
-pub async fn probe(scorers: &Scorers, task: &Arc<Task>, findings: &mut Findings) {
-    let uses = |modes: &[&str]| task.scoring.modes().iter().any(|mode| modes.contains(mode));
-    if !scorers.capabilities(task).is_empty() || uses(&["trigger", "tools"]) {
+pub async fn probe(scorers: &Scorers, task: &Arc<Task>, needs: &[Need], findings: &mut Findings) {
+    if !scorers.capabilities(task).is_empty() || needs.iter().any(|need| *need != Need::Workspace) {
         findings.entry(UNTRIED);
         return;
     }
     // A reference is text, and makes no file.
-    let reference = reference(task).filter(|_| !uses(&["files"]));
+    let reference = reference(task).filter(|_| !needs.contains(&Need::Workspace));
     let probes = [
         Some((BLANK, "a blank", String::new(), false)),
         Some((ECHO, "the prompt", task.prompt.clone(), false)),

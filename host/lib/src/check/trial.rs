@@ -33,6 +33,7 @@ impl SuiteCheck {
         inputs.suite.notices.clear();
         let mut run =
             Run::evaluate(host, inputs, options, EvalWork { repeats, ..EvalWork::default() })?;
+        run.find_trigger_checks().await?;
         let tasks = Vec::from_iter(run.suite.tasks().filter(|it| it.split != Split::Test).cloned());
         let rollouts = tasks.len() as u64 * u64::from(repeats);
         let work =

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, path::Path};
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Digest, Scoring, Setting, Skill, Suite, Task, model::TRIGGER, text::count};
+use skillwhet_core::{Digest, Skill};
 use skillwhet_files::{Folder, SKILL_LIMITS};
 use skillwhet_models::Offer;
 use skillwhet_store::Package;
@@ -69,36 +69,4 @@ pub fn store(offer: &Offer, run: &Path) -> Result<()> {
 
 fn place(rival: Digest) -> String {
     format!("{}/{rival:.12}", skillwhet_store::RIVALS)
-}
-
-/// The suite as this offer measures it. A forced skill has no triggering to score.
-pub fn measured(offer: &Offer, suite: Suite) -> Result<Suite> {
-    if !offer.force {
-        return Ok(suite);
-    }
-    let affected = suite.tasks().filter(|task| task.scoring.modes().contains(&TRIGGER)).count();
-    let rest = |task: &Task| {
-        Some(Task { scoring: untriggered(&task.scoring)?, should_trigger: None, ..task.clone() })
-    };
-    let Suite { train, val, test, .. } = Suite::new(suite.tasks().filter_map(|task| rest(task)));
-    let mut suite = Suite { train, val, test, ..suite };
-    if affected == 0 {
-        return Ok(suite);
-    }
-    if suite.tasks().next().is_none() {
-        return Err(Error::OnlyTriggering);
-    }
-    let affected = count(affected, "task");
-    suite
-        .notices
-        .push(format!("{} leaves out the trigger check of {affected}", Setting::ForceSkill));
-    Ok(suite)
-}
-
-fn untriggered(scoring: &Scoring) -> Option<Scoring> {
-    let Scoring::All(parts) = scoring else {
-        return (scoring.modes() != [TRIGGER]).then(|| scoring.clone());
-    };
-    let rest = parts.iter().filter_map(|(weight, part)| Some((*weight, untriggered(part)?)));
-    Some(Vec::from_iter(rest)).filter(|rest| !rest.is_empty()).map(Scoring::All)
 }

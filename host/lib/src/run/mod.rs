@@ -4,9 +4,9 @@ mod faults;
 mod open_files;
 mod opening;
 pub(crate) mod readiness;
-mod starter;
 mod target;
 mod textual;
+mod triggering;
 
 use std::{
     path::{Path, PathBuf},
@@ -79,7 +79,8 @@ impl Outcome {
 
 impl Run {
     /// Does the run's work. An error means that it ended with nothing to show.
-    pub async fn carry_out(self) -> Result<Outcome> {
+    pub async fn carry_out(mut self) -> Result<Outcome> {
+        self.find_trigger_checks().await?;
         match self.plan.work.clone() {
             Work::Train(work) => self.training(work).await,
             Work::Eval(work) => self.evaluation(work).await,
@@ -158,7 +159,7 @@ impl Run {
             permissions: Permissions::own().with(&options.models, &plan.models, &grants)?,
             sandbox: host.sandbox()?.at(plan.clock()?),
             plugins: host.plugins(Some(&suite))?,
-            suite: offer::measured(&offer, split)?,
+            suite: split,
             plan,
             skill,
             offer,
@@ -207,7 +208,7 @@ impl Run {
             )?,
             sandbox: host.sandbox()?.at(plan.clock()?),
             plugins: host.plugins(Some(&suite))?,
-            suite: offer::measured(&offer, suite)?,
+            suite,
             plan,
             skill,
             offer,
@@ -226,7 +227,7 @@ impl Run {
         self.permissions.grants =
             self.permissions.grants.clone().and(&self.options.grants_for(&suite));
         self.plugins = self.host.plugins(Some(&suite))?;
-        self.suite = offer::measured(&self.offer, suite)?;
+        self.suite = suite;
         Ok(())
     }
 

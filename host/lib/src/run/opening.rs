@@ -15,7 +15,7 @@ use skillwhet_sandbox::Capability;
 use skillwhet_store::{HeldRun, RunFolder};
 use tokio::time::{Instant, interval_at};
 
-use super::{Run, faults::Watched, open_files, readiness::Ready, starter::WithStarter, target};
+use super::{Run, faults::Watched, open_files, readiness::Ready, target};
 use crate::{
     Error, Event, Host, Preview, Result, Resumption, StoredRun,
     plan::{Plan, offer},
@@ -95,7 +95,7 @@ impl Run {
             commands: commands.map(|commands| Arc::new(commands) as _),
             wait_for_quota: self.options.limits.wait_for_quota,
             mixes_models: self.options.limits.allow_mixed_models,
-            scorer: Arc::new(WithStarter(Watched(scorers, self.host.clone()))),
+            scorer: Arc::new(Watched(scorers, self.host.clone())),
             journal: run.journal().clone(),
             caps,
             jobs,

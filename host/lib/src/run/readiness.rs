@@ -5,6 +5,7 @@ use std::{env, sync::Arc, time::Duration};
 use skillwhet_core::{
     Suite, Task,
     model::Role,
+    plugin::Need,
     text::{clip, one_line},
 };
 use skillwhet_models::{ConfinedCommands, Confinement, Hidden, Offer, Policy};
@@ -27,7 +28,7 @@ pub struct Ready {
 impl Run {
     pub(super) async fn get_ready(&self, tasks: &[Arc<Task>]) -> Result<Ready> {
         let Self { permissions, suite, plan, .. } = self;
-        let (scorers, scores_by_command) = self.scorers(tasks).await?;
+        let (scorers, needs, scores_by_command) = self.scorers(tasks).await?;
         let roles = self.roles.iter().filter(|role| **role != Role::Judge || permissions.judge);
         let chosen: Vec<_> =
             roles.filter_map(|&role| Some((role, plan.models.get(role).as_ref()?))).collect();
@@ -36,7 +37,7 @@ impl Run {
             return Err(Error::UntrustedSuite);
         }
         if let Some((Role::Target, choice)) = chosen.first() {
-            target::check(&choice.model, self, tasks)?;
+            target::check(&choice.model, self, tasks, &needs)?;
             target::check_loading(&choice.model, &self.skill, tasks)?;
         }
 
@@ -60,12 +61,12 @@ impl Run {
         Ok(Ready { scorers, routes, commands, starts_processes })
     }
 
-    /// The scorers, and whether any runs a command.
-    async fn scorers(&self, tasks: &[Arc<Task>]) -> Result<(Scorers, bool)> {
+    /// The scorers, what they need for each task, and whether any runs a command.
+    async fn scorers(&self, tasks: &[Arc<Task>]) -> Result<(Scorers, Vec<Vec<Vec<Need>>>, bool)> {
         let scorers = Scorers::load(&self.sandbox, &self.plugins, tasks).await?;
-        let mut runs_commands = false;
+        let (mut needs, mut runs_commands) = (Vec::new(), false);
         for task in tasks {
-            scorers.validate(task).await?;
+            needs.push(scorers.validate(task).await?);
             for capability in scorers.capabilities(task) {
                 runs_commands |= capability == Capability::Command;
                 let is_granted = match capability {
@@ -78,7 +79,7 @@ impl Run {
                 }
             }
         }
-        Ok((scorers, runs_commands))
+        Ok((scorers, needs, runs_commands))
     }
 }
 

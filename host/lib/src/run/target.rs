@@ -2,43 +2,48 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
 use skillwhet_core::{
-    Scoring, Setting, Skill, Task,
-    model::{TRIGGER, ends_at_trigger},
-    text::count,
+    Setting, Skill, Task, TriggerCheck, model::ends_at_trigger, plugin::Need, text::count,
 };
 use skillwhet_models::{ModelSpec, Offer};
 
 use super::{Run, textual};
 use crate::{Result, error::invalid};
 
-/// Refuses a task whose rollouts would be paid for, but could have no true score.
-pub fn check(target: &ModelSpec, run: &Run, tasks: &[Arc<Task>]) -> Result<()> {
+/// Refuses a task whose rollouts would be paid for, but could have no true score. `needs` has
+/// what [`Scorers::validate`](skillwhet_sandbox::Scorers::validate) returned for each task.
+pub fn check(
+    target: &ModelSpec,
+    run: &Run,
+    tasks: &[Arc<Task>],
+    needs: &[Vec<Vec<Need>>],
+) -> Result<()> {
     let Run { offer, skill, permissions, .. } = run;
     let skills = Vec::from_iter(offer.rivals.iter().chain([skill]).map(Skill::name));
     let mut graders = textual::Graders::new(&permissions.grants.mounts);
-    for task in tasks {
-        for (mode, fields) in parts(&task.scoring) {
-            let command = fields.get("command").and_then(Value::as_str).unwrap_or_default();
-            let problem = match (target, mode) {
-                (ModelSpec::Command(_), TRIGGER) => &format!(
+    for (task, needs) in tasks.iter().zip(needs) {
+        let parts = task.scoring.modes().into_iter().zip(needs);
+        for (mode, need) in parts.flat_map(|(mode, needs)| needs.iter().map(move |it| (mode, it))) {
+            let problem = match (target, need) {
+                (ModelSpec::Command(_), Need::Trigger) => format!(
                     "triggering, which a cmd: agent cannot show; use another target, or leave triggering out with {}",
                     Setting::ForceSkill
                 ),
-                (ModelSpec::Command(_), "tools") => {
-                    "tool calls, which a cmd: agent cannot show; use an agent such as claude, or take the `tools` check out"
-                }
-                (ModelSpec::Http { .. }, "tools")
-                    if !(chooses(offer, task) && textual::is_about_loading(fields, &skills)) =>
+                (ModelSpec::Command(_), Need::Trace | Need::Tool(_) | Need::ToolInput(_)) => format!(
+                    "tool calls, which a cmd: agent cannot show; use an agent such as claude, or take the `{mode}` check out"
+                ),
+                (ModelSpec::Http { .. }, Need::Trace | Need::Tool(_) | Need::ToolInput(_))
+                    if !(chooses(offer, task) && textual::is_about_loading(need, &skills)) =>
                 {
-                    "tool calls, and a model over HTTP has no tools to work with; use an agent such as claude, or take the check on tools or commands out"
+                    "tool calls, and a model over HTTP has no tools to work with; use an agent such as claude, or take the check on tools or commands out".into()
                 }
-                (ModelSpec::Http { .. }, "files") => {
-                    "files, which a model over HTTP cannot write; use an agent such as claude, or take the `files` check out"
-                }
-                (ModelSpec::Http { .. }, "command") if graders.see_only_files(command, task) => {
-                    "files with a command, and a model over HTTP cannot write any; use an agent such as claude, or have the command read the answer from $TASK_OUTPUT"
+                (ModelSpec::Http { .. }, Need::Workspace) => format!(
+                    "files, which a model over HTTP cannot write; use an agent such as claude, or take the `{mode}` check out"
+                ),
+                (ModelSpec::Http { .. }, Need::Command(command))
+                    if graders.see_only_files(command, task) =>
+                {
+                    "files with a command, and a model over HTTP cannot write any; use an agent such as claude, or have the command read the answer from $TASK_OUTPUT".into()
                 }
                 _ => continue,
             };
@@ -48,19 +53,11 @@ pub fn check(target: &ModelSpec, run: &Run, tasks: &[Arc<Task>]) -> Result<()> {
     Ok(())
 }
 
-/// Each mode with its fields, however deep in an `all`.
-fn parts(scoring: &Scoring) -> Vec<(&str, &Map<String, Value>)> {
-    match scoring {
-        Scoring::Mode { mode, fields } => vec![(mode, fields)],
-        Scoring::All(all) => all.iter().flat_map(|(_, part)| parts(part)).collect(),
-    }
-}
-
 /// Refuses to measure the triggering of a skill that tells the agent never to choose it.
 pub fn check_loading(target: &ModelSpec, skill: &Skill, tasks: &[Arc<Task>]) -> Result<()> {
     let ModelSpec::Agent { cli, .. } = target else { return Ok(()) };
     let wants_load = |task: &&Arc<Task>| {
-        task.should_trigger != Some(false) && task.scoring.modes().contains(&TRIGGER)
+        task.should_trigger != Some(false) && task.trigger_check != TriggerCheck::Absent
     };
     for task in tasks.iter().filter(wants_load) {
         if let Some(setting) = cli.never_loads(skill, task) {

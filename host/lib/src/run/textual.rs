@@ -6,8 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::{Map, Value};
-use skillwhet_core::{Digest, File, Task, size::MIB};
+use skillwhet_core::{Digest, File, Task, plugin::Need, size::MIB};
 use skillwhet_files::path;
 use skillwhet_models::Mount;
 
@@ -19,19 +18,14 @@ const FINDERS: &str = "bun cargo cmake ctest deno dotnet eslint find git go grad
 const FILE_TESTS: [&str; 5] = ["-d", "-e", "-f", "-s", "-x"];
 const MAX_PROGRAM_BYTES: u64 = 64 * MIB;
 
-/// Whether a `tools` check asks only about loading the skills that have these names.
-pub fn is_about_loading(check: &Map<String, Value>, skills: &[String]) -> bool {
-    check.iter().filter(|(_, value)| !value.is_null()).all(|(field, value)| {
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        let mut texts = items.iter().map(|item| item.as_str().unwrap_or_default());
-        match field.as_str() {
-            "used" | "not_used" => texts.all(|tool| tool.to_lowercase().ends_with("skill")),
-            "input_contains" | "input_omits" => {
-                texts.all(|text| skills.iter().any(|name| text.contains(name)))
-            }
-            field => field != "max_commands",
-        }
-    })
+/// Whether a need is met by a trace that shows only the loading of the skills with these names.
+pub fn is_about_loading(need: &Need, skills: &[String]) -> bool {
+    match need {
+        Need::Trace | Need::Trigger => true,
+        Need::Tool(tool) => tool.to_lowercase().ends_with("skill"),
+        Need::ToolInput(text) => skills.iter().any(|name| text.contains(name)),
+        Need::Workspace | Need::Command(_) => false,
+    }
 }
 
 /// What commands grade. Each file is searched once, however many tasks have it.

@@ -33,6 +33,7 @@ impl Run {
         if let Some(suite) = suite {
             self.set_suite(self.plan.work.split(suite))?;
         }
+        self.find_trigger_checks().await?;
 
         let then = eval.as_ref().map_or_else(Selection::every_task, |eval| eval.selection.clone());
         let selection = work.selection.clone().or(&then);

@@ -36,21 +36,14 @@ impl Run {
         let mut work = TrainWork { settings, ..TrainWork::default() };
         let mut run = Self::create(host, inputs, options, Work::Train(work.clone()))?;
         work.tag = tag.unwrap_or_else(|| run.plan.name());
-
-        if run.suite.train.is_empty() {
-            return Err(invalid!("the suite has no train task to learn from; add train.jsonl"));
-        }
-        work.settings.check(&run.suite).map_err(Error::TooFewToTrain)?;
-        let least = 8 * run.suite.val.iter().filter(|task| task.group.is_some()).count() as u64;
-        if !work.settings.draft_only && run.plan.caps.calls < least {
-            let problem = "each gate rolls out all of val's other groups, which leaves too few calls to train with";
-            return Err(Error::TooFewCalls { problem: problem.into(), least });
-        }
         run.plan.work = Work::Train(work);
         Ok(run)
     }
 
     pub(crate) async fn training(mut self, mut work: TrainWork) -> Result<Outcome> {
+        if self.stored().is_none() {
+            self.check_trainable(&work.settings)?;
+        }
         let checkpoints = Arc::new(self.checkpoints(&work.tag)?);
         (work.branch, work.repository) =
             (checkpoints.branch().into(), std::path::absolute(checkpoints.repository())?);
@@ -97,6 +90,19 @@ impl Run {
             .and_then(|()| Ok(folder.write_file(RESULTS, results_tsv(&history).as_bytes())?))
             .err();
         Ok(Outcome { blocked, ..Outcome::new(open.stored(&self.plan).summary()?) })
+    }
+
+    fn check_trainable(&self, settings: &Settings) -> Result<()> {
+        if self.suite.train.is_empty() {
+            return Err(invalid!("the suite has no train task to learn from; add train.jsonl"));
+        }
+        settings.check(&self.suite).map_err(Error::TooFewToTrain)?;
+        let least = 8 * self.suite.val.iter().filter(|task| task.group.is_some()).count() as u64;
+        if !settings.draft_only && self.plan.caps.calls < least {
+            let problem = "each gate rolls out all of val's other groups, which leaves too few calls to train with";
+            return Err(Error::TooFewCalls { problem: problem.into(), least });
+        }
+        Ok(())
     }
 
     fn checkpoints(&self, tag: &str) -> Result<GitCheckpoints> {

@@ -1,6 +1,6 @@
 //! Loading a skill by naming it in a prompt, which shows as no event.
 
-use skillwhet_core::{Skill, Task, model::TRIGGER};
+use skillwhet_core::{Skill, Task, TriggerCheck};
 
 use super::skills;
 
@@ -53,7 +53,7 @@ impl Naming {
     pub fn prompt(self, folder: &str, skill: &Skill, task: &Task, force: bool) -> (String, bool) {
         let prompt = &task.prompt;
         let is_own_choice =
-            task.should_trigger == Some(false) || task.scoring.modes().contains(&TRIGGER);
+            task.should_trigger == Some(false) || task.trigger_check != TriggerCheck::Absent;
         let is_named = self.names(skill, prompt);
         if !force && (is_named || is_own_choice || self.required_by(skill).is_none()) {
             return (prompt.clone(), is_named);

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use skillwhet_core::{
-    Ending, Progress, Rollout, Scoring, Skill, Split, Task,
+    Ending, Progress, Rollout, Scoring, Skill, Split, Task, TriggerCheck,
     model::{CallError, Role},
 };
 use skillwhet_models::{Connection, Offer};
@@ -14,7 +14,11 @@ fn skill(name: &str, description: &str) -> Skill {
 
 fn task(prompt: &str, should_trigger: bool) -> Task {
     let scoring = Scoring::Mode { mode: "trigger".into(), fields: Default::default() };
-    Task { should_trigger: Some(should_trigger), ..Task::new(Split::Val, "t", prompt, scoring) }
+    Task {
+        should_trigger: Some(should_trigger),
+        trigger_check: TriggerCheck::Alone,
+        ..Task::new(Split::Val, "t", prompt, scoring)
+    }
 }
 
 fn offer() -> Offer {

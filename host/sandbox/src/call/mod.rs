@@ -24,7 +24,7 @@ use wasmtime::{
     component::{Resource, ResourceTable},
 };
 
-use crate::{Limits, plugin};
+use crate::{Limits, host::Needs, plugin};
 
 /// A plugin that is compiled and linked. `W` instantiates its world.
 pub struct Guest<W> {
@@ -46,6 +46,8 @@ pub struct State {
     pub log: Log,
     pub turn: Turn,
     pub limits: Limits,
+    /// `None` except while a scorer validates a task.
+    pub needs: Option<Needs>,
     clock: Clock,
     wasi: Wasi,
     allowance: Allowance,
@@ -88,7 +90,7 @@ impl<W> Guest<W> {
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits.handles);
         let (clock, allowance) = (self.clock.clone(), Allowance::new(limits));
-        let state = State { handles, log, turn, limits, clock, wasi, allowance };
+        let state = State { handles, log, turn, limits, needs: None, clock, wasi, allowance };
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| &mut state.allowance);
         store.set_hostcall_fuel(limits.output);

@@ -4,11 +4,13 @@ pub mod bindings;
 mod editing;
 mod files;
 mod grants;
+mod needs;
 mod scoring;
 mod skills;
 
 use bindings::{diagnostics, linting};
 pub use grants::{Access, Capability};
+pub use needs::Needs;
 pub use scoring::{RolloutInHand, TaskPart};
 pub use skills::ParsedSkill;
 use wasmtime::{

@@ -37,8 +37,12 @@ impl TaskPart {
         self.object().0
     }
 
-    fn fields(&self) -> &Map<String, Value> {
+    pub(super) fn fields(&self) -> &Map<String, Value> {
         self.object().1
+    }
+
+    pub(super) fn command(&self) -> Option<&str> {
+        self.fields().get("command")?.as_str()
     }
 
     fn object(&self) -> (&str, &Map<String, Value>) {
@@ -91,6 +95,18 @@ impl scoring::HostTask for State {
         Ok(self.handles.push(files)?)
     }
 
+    fn starting_workspace(&mut self, part: Resource<TaskPart>) -> Result<Resource<Tree>> {
+        let workspace = self.handles.get(&part)?.task.workspace.clone();
+        Ok(self.handles.push(workspace)?)
+    }
+
+    fn need(&mut self, part: Resource<TaskPart>, name: String) -> Result<()> {
+        if let Some(needs) = &mut self.needs {
+            needs.add(&name, self.handles.get(&part)?)?;
+        }
+        Ok(())
+    }
+
     fn drop(&mut self, part: Resource<TaskPart>) -> Result<()> {
         self.release(part)
     }
@@ -102,8 +118,7 @@ impl scoring::HostRollout for State {
         held: Resource<RolloutInHand>,
     ) -> Result<Result<Resource<CommandRun>, String>> {
         let RolloutInHand { part, access, .. } = self.handles.get_mut(&held)?;
-        let command = part.fields().get("command").and_then(Value::as_str);
-        let run = access.run_command(command, &mut self.turn).await?;
+        let run = access.run_command(part.command(), &mut self.turn).await?;
         Ok(Ok(self.handles.push(run)?))
     }
 

@@ -6,7 +6,7 @@ use std::{
 use async_trait::async_trait;
 use skillwhet_core::{
     Check, Digest, File, Place, Rollout, Score, Scoring, Share, Task, Tree,
-    plugin::{Grants, PluginFault, Scorer},
+    plugin::{Grants, Need, PluginFault, Scorer},
     text::one_line,
 };
 
@@ -15,7 +15,7 @@ use crate::{
     Capability, Limits, Plugin, PluginKind, Plugins, Sandbox,
     call::{Guest, State, Stop, shown},
     host::{
-        Access, RolloutInHand, TaskPart,
+        Access, Needs, RolloutInHand, TaskPart,
         bindings::{scorer::ScorerPre, scoring},
     },
     plugin::fault,
@@ -59,13 +59,15 @@ impl Scorers {
         Ok(scorers)
     }
 
-    /// Lets each of the task's scorers check its fields.
-    pub async fn validate(&self, task: &Arc<Task>) -> Result<(), TaskError> {
+    /// Lets each of the task's scorers check its fields, and returns what each needs, in the order
+    /// of [`Scoring::modes`].
+    pub async fn validate(&self, task: &Arc<Task>) -> Result<Vec<Vec<Need>>, TaskError> {
         let refuse = |problem| TaskError {
             place: task.place.clone(),
             task: one_line(&task.id, 80),
             problem,
         };
+        let mut needs = Vec::new();
         for part in TaskPart::all_of(task) {
             let name = one_line(part.mode(), 80);
             let Some(mode) = self.loaded.get(part.mode()) else {
@@ -74,9 +76,9 @@ impl Scorers {
                 return Err(refuse(format!("there is no mode `{name}`; the modes are {known}")));
             };
             let verdict = mode.validate(part).await.map_err(|fault| refuse(fault.to_string()))?;
-            verdict.map_err(|why| refuse(format!("mode `{name}`: {}", shown(&why))))?;
+            needs.push(verdict.map_err(|why| refuse(format!("mode `{name}`: {}", shown(&why))))?);
         }
-        Ok(())
+        Ok(needs)
     }
 
     /// What the task's scorers ask the user to grant.
@@ -150,13 +152,19 @@ impl Mode {
         Ok(Self { guest, capabilities, wants_workdir })
     }
 
-    async fn validate(&self, part: TaskPart) -> Result<Result<(), String>, PluginFault> {
+    async fn validate(&self, part: TaskPart) -> Result<Result<Vec<Need>, String>, PluginFault> {
         let task = part.task.clone();
         let mounts = [("suite", &task.scorer_files)];
         let verdict = self.guest.call(&mounts, |mut store| async move {
             let instance = self.guest.world.instantiate_async(&mut store).await?;
-            let task = store.data_mut().lend(part)?;
-            instance.skillwhet_plugin_scorer_api().call_validate(&mut store, task).await
+            store.data_mut().needs = Some(Needs::new(&part));
+            let task = store.data_mut().lend(part.clone())?;
+            let api = instance.skillwhet_plugin_scorer_api();
+            if let Err(why) = api.call_validate(&mut store, task).await? {
+                return Ok(Err(why));
+            }
+            let needs = store.data_mut().needs.take().expect("it was set before the call");
+            Ok(Ok(needs.finish(&part)?))
         });
         verdict.await
     }

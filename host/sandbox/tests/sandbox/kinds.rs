@@ -43,7 +43,7 @@ async fn all_weighs_built_in_and_suite_scorers() {
 #[tokio::test]
 async fn a_bad_task_is_refused_with_its_place() {
     let scorers = scorers(Limits::default()).await;
-    assert_eq!(scorers.validate(&task(json!({"act": "pass"}))).await, Ok(()));
+    assert_eq!(scorers.validate(&task(json!({"act": "pass"}))).await, Ok(vec![vec![]]));
     assert_eq!(
         scorers.validate(&task(json!({"mode": "unruley"}))).await.unwrap_err().to_string(),
         "train.jsonl:3: task `t1`: there is no mode `unruley`; the modes are all, asker, unruly"
@@ -148,4 +148,28 @@ async fn a_validator_is_handed_the_whole_proposal() {
             "limits": [2, 50, 100],
         })
     );
+}
+
+/// These files are as release 0.1.0 built them, and are never built again.
+#[tokio::test]
+async fn plugins_built_for_the_first_version_of_the_interface_run_unchanged() {
+    let names = ["unruly", "banana-lint", "banana-validator"];
+    let old = plugins(names.map(|name| (name, built(&format!("{name}-1.0.0"))))).unwrap();
+    assert_eq!(names.map(|name| old.named(name).unwrap().version()), ["1.0.0"; 3]);
+    let sandbox = sandbox(Limits::default());
+
+    let inspect = json!({"act": "inspect"});
+    let task = task(inspect.clone());
+    let old_scorers = Scorers::load(&sandbox, &old, [&task]).await.unwrap();
+    assert_eq!(old_scorers.validate(&task).await, Ok(vec![vec![]]));
+    assert_eq!(
+        feedback(&old_scorers, inspect.clone()).await,
+        feedback(&scorers(Limits::default()).await, inspect).await
+    );
+
+    let rules = LintRules::load(&sandbox, &old).await.unwrap();
+    let findings = rules.lint(&Skill::from_text("fruit", "Name a banana.")).await.unwrap();
+    assert_eq!(findings[0].rule, "no-banana");
+    let validators = Validators::load(&sandbox, &old).await.unwrap();
+    assert_eq!(validators.review(&Arc::new(appending("A banana."))).await.unwrap().len(), 1);
 }

@@ -6,5 +6,6 @@ mod compiling;
 mod grants;
 mod kinds;
 mod loading;
+mod needs;
 mod support;
 mod time;

@@ -1,10 +1,8 @@
 //! Reading the editor's reply. Broken JSON is never repaired: a guess could change its meaning.
 
-use serde_json::{Deserializer, Map, Value};
+use serde_json::Value;
 use skillwhet_core::{edit::Edit, size::has_too_many_values, text::one_line};
-
-/// How many places in a reply are tried as the start of its JSON.
-const STARTS: usize = 200;
+use skillwhet_text::json::Finder;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct EditorReply {
@@ -26,32 +24,18 @@ pub fn parse(text: &str) -> Result<EditorReply, String> {
     if has_too_many_values(text.as_bytes()) {
         return Err("its JSON is far too long".into());
     }
-    let (mut read_to, mut tried) = (0, 0);
-    let starts =
-        text.match_indices('{').filter(|(at, _)| text[at + 1..].trim_start().starts_with('"'));
-    for (at, _) in starts {
-        if tried == STARTS {
-            break;
-        }
-        if at < read_to {
-            continue;
-        }
-        tried += 1;
-        let mut objects = Deserializer::from_str(&text[at..]).into_iter::<Map<String, Value>>();
-        match objects.next() {
-            Some(Ok(object)) => {
-                read_to = at + objects.byte_offset();
-                found = reply(object).ok_or(()).or(found);
-            }
-            Some(Err(error)) if error.is_eof() => return Err("its JSON stops short".into()),
-            Some(Err(error)) => found = found.or(Err(format!("its JSON is not valid: {error}"))),
-            None => {}
+    for candidate in Finder::default().find(text).filter(|candidate| !candidate.is_prose) {
+        match candidate.value {
+            Ok(object) => found = reply(object).ok_or(()).or(found),
+            Err(error) if error.is_eof() => return Err("its JSON stops short".into()),
+            Err(error) => found = found.or(Err(format!("its JSON is not valid: {error}"))),
         }
     }
     found
 }
 
-fn reply(mut object: Map<String, Value>) -> Option<EditorReply> {
+fn reply(mut json: Value) -> Option<EditorReply> {
+    let object = json.as_object_mut()?;
     let Value::Array(edits) = object.remove("edits")? else { return None };
     let mut text = |key| object.remove(key).filter(|value| !value.is_null()).map(into_text);
     Some(EditorReply {
@@ -98,7 +82,7 @@ mod tests {
 
     #[test]
     fn the_inner_objects_of_a_first_thought_do_not_hide_the_last() {
-        let first = format!(r#"{{"edits": [], "list": [{}0]}}"#, r#"{"a": 0}, "#.repeat(STARTS));
+        let first = format!(r#"{{"edits": [], "list": [{}0]}}"#, r#"{"a": 0}, "#.repeat(1000));
         assert_eq!(parse(&format!("{first} No: {WHOLE}")).unwrap().edits.len(), 1);
     }
 

@@ -1,4 +1,9 @@
-//! `backslash-path`: `scripts\run.py` works only on Windows, and `scripts/run.py` everywhere.
+//! Finds a relative path with backslashes in Markdown. It works only on Windows.
+//!
+//!     Instead of   scripts\run.py
+//!     write        scripts/run.py
+//!
+//! Left alone: escapes; `C:\…` and `%VARIABLE%\…`; in a code block, anything but a file of the package.
 
 use skillwhet_sdk::Finding;
 

@@ -1,4 +1,11 @@
-//! `broken-link`: a link to a file that the package lacks sends the agent searching.
+//! Finds a Markdown link or image whose file is not in the package, letter case included. The agent
+//! searches for it, or guesses.
+//!
+//!     Instead of   [the schema](Schema.md)
+//!     write        [the schema](references/schema.md)
+//!
+//! Left alone: code; URLs, anchors and placeholders; links that leave the package or go into `evals/`;
+//! a path that works from the skill's root.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,10 @@
-//! `dated-phrase`: an instruction that depends on today's date goes wrong without anyone noticing.
+//! Finds wording such as "as of 2025", "until March 2026" and "at the time of writing". It goes wrong
+//! without anyone noticing.
+//!
+//!     Instead of   Before May 2025, use the v1 API.
+//!     write        Use the v2 API. If the server answers 404, use v1.
+//!
+//! Left alone: code and quoted text; facts such as "orders placed before 2024".
 
 use skillwhet_sdk::Finding;
 

@@ -1,4 +1,10 @@
-//! `description-without-when`: an agent decides from the description alone whether to load a skill.
+//! Finds a description that names no occasion for the skill. The agent picks a skill by its description alone.
+//!
+//!     Instead of   description: Fills in PDF forms.
+//!     write        description: Fills in PDF forms. Use when asked to complete a form.
+//!
+//! Left alone: a skill with `when_to_use` or `disable-model-invocation: true`, and a description with
+//! letters outside ASCII.
 
 use serde_json::Value;
 use skillwhet_sdk::Finding;

@@ -1,4 +1,8 @@
-//! `duplicate-line`: a repeated instruction costs words, and its copies drift apart.
+//! Finds a line of 4 words or more twice in a section, or of 6 or more twice in `SKILL.md`. It costs
+//! words, and the copies drift apart. Keep one, where it first applies.
+//!
+//! Left alone: lines that differ in a number, a name or letter case; code, tables, headings, quotations
+//! and indented lines; numbered steps in different sections.
 
 use std::collections::BTreeMap;
 

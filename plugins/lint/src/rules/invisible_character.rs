@@ -1,4 +1,9 @@
-//! `invisible-character`: a model reads what a reviewer cannot see.
+//! Finds tag characters, direction overrides, zero-width and control characters, and runs of variation
+//! selectors, in Markdown, scripts and settings. A model reads what a reviewer cannot see. Delete the
+//! character, or type the line again.
+//!
+//! Left alone: a joiner in an emoji or in a script such as Persian; the flags of England, Scotland and
+//! Wales; direction marks beside right-to-left text.
 
 use skillwhet_sdk::Finding;
 

@@ -1,3 +1,6 @@
+//! A rule has the name of its file, and the file's doc comment is its entry in the manual that
+//! `lint --explain` prints. The entries are in the order of `RULES`.
+
 mod backslash_path;
 mod broken_link;
 mod dated_phrase;

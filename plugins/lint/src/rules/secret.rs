@@ -1,4 +1,13 @@
-//! `secret`: a skill is shared and sent to models, and a key in it goes along.
+//! Finds a vendor's token, a private key, or a random password in an assignment or URL, in Markdown,
+//! scripts and settings. A skill is shared and sent to models. Revoke the secret, and read the new one
+//! from the environment:
+//!
+//!     curl -H "Authorization: Bearer $SERVICE_TOKEN" …
+//!
+//! No message repeats the secret, and no line of its file is quoted, even with this rule switched off.
+//!
+//! Left alone: placeholders such as `sk-your-key-here`, and references to variables. Short or wordlike
+//! passwords are missed.
 
 use std::collections::BTreeSet;
 

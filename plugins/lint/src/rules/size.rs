@@ -1,4 +1,10 @@
-//! `size`: all of `SKILL.md` is loaded on every use, while other files are read on demand.
+//! Finds a `SKILL.md` of over 500 lines or 5,000 words. All of it is loaded on every use.
+//!
+//! Move what few tasks need into another file of the package, and say when to read it:
+//!
+//!     For merged cells, read [tables.md](tables.md).
+//!
+//! `skillwhet ablate` shows which parts earn their place.
 
 use skillwhet_sdk::Finding;
 

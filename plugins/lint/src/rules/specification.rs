@@ -1,4 +1,24 @@
-//! `specification`: the frontmatter follows the Agent Skills specification. Other keys are fine.
+//! Finds frontmatter that breaks the Agent Skills specification. Agents skip a skill that they cannot read.
+//!
+//! Errors:
+//!
+//! - No frontmatter, or frontmatter that cannot be read, as when lines end in CR alone.
+//! - `name` is missing, or is not 1 to 64 lowercase letters, digits and single inner hyphens.
+//! - `description` is missing, not text, or over 1,024 characters.
+//!
+//! Warnings:
+//!
+//! - `name` differs from the folder's name.
+//! - `compatibility` is not text of at most 500 characters, or `metadata` does not map keys to strings.
+//! - A value is not valid YAML until it is quoted.
+//! - A byte order mark, or a file name in another letter case than `SKILL.md`.
+//!
+//! Example:
+//!
+//!     Instead of   description: Use when: a PDF is attached
+//!     write        description: "Use when: a PDF is attached"
+//!
+//! Other keys and CRLF line endings are fine.
 
 use serde_json::Value;
 use skillwhet_sdk::{

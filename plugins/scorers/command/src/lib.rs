@@ -6,7 +6,7 @@ mod tests;
 
 use serde::Deserialize;
 use skillwhet_scorer_common::cut;
-use skillwhet_sdk::{Capability, Check, Result, Rollout, Score, Scorer, Task, export_scorer};
+use skillwhet_sdk::{Capability, Check, Need, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 export_scorer!(Command);
 
@@ -27,6 +27,7 @@ impl Scorer for Command {
                 "`command` is empty, so everything would pass; write a shell command".into()
             );
         }
+        task.need(Need::Command);
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 use skillwhet_sdk::{Check, Score};
+use skillwhet_text::json::{Finder, Found};
 
 #[derive(Deserialize)]
 struct Printed {
@@ -35,10 +36,11 @@ pub fn score(stdout: &str, name: &str) -> Option<Result<Score, String>> {
 /// An object that starts a line and ends the output, on one line or indented over several.
 fn last_object(stdout: &str) -> Option<Value> {
     let stdout = stdout.trim_start_matches('\u{feff}').trim();
-    let starts = [stdout.rfind('\n'), stdout.rfind("\n{"), Some(0)];
-    let mut values =
-        starts.into_iter().flatten().flat_map(|at| serde_json::from_str(&stdout[at..]));
-    values.find(Value::is_object)
+    let Found { bytes, value, .. } = Finder::default().find(stdout).last()?;
+    let (before, object) = stdout.split_at(bytes.start);
+    let indent = before.rsplit('\n').next()?;
+    let starts_line = indent.is_empty() || (indent.trim().is_empty() && !object.contains('\n'));
+    value.ok().filter(|_| starts_line && bytes.end == stdout.len())
 }
 
 impl Printed {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use skillwhet_scorer_common::{Strings, decode, idle_score, is_blank, plain};
-use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer};
+use skillwhet_sdk::{Check, Need, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 export_scorer!(Files);
 
@@ -28,17 +28,18 @@ struct Rule {
 
 impl Scorer for Files {
     fn validate(task: &Task) -> Result<()> {
+        task.need(Need::Workspace);
         Ok(task.scoring::<Self>()?.check_passable()?)
     }
 
     fn score(task: &Task, rollout: &Rollout) -> Result<Score> {
         let scoring: Self = task.scoring()?;
-        let (given, workspace) = (task.files(), rollout.workspace());
+        let (start, workspace) = (task.starting_workspace(), rollout.workspace());
         let read = |path: &str| workspace.read(path).ok();
         let checks = scoring.checks(&workspace.paths(), read);
         let is_idle = is_blank(&rollout.answer())
             && rollout.tool_calls().is_empty()
-            && scoring.rules().all(|(path, _)| read(&path) == given.read(&path).ok());
+            && scoring.rules().all(|(path, _)| read(&path) == start.read(&path).ok());
         Ok(if is_idle { idle_score(checks) } else { Score::from_checks(checks) })
     }
 }

@@ -1,7 +1,6 @@
 //! `judge`: a model gives a verdict on each criterion.
 
 mod criteria;
-mod loose;
 mod material;
 mod question;
 #[cfg(test)]

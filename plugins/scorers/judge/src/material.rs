@@ -51,10 +51,11 @@ impl Part {
 impl Material {
     pub fn gather(task: &Task, rollout: &Rollout) -> Result<Self> {
         let Fields { reference, judge_inputs } = task.fields()?;
-        let (given, workspace) = (task.files(), rollout.workspace());
+        let (start, workspace) = (task.starting_workspace(), rollout.workspace());
+        let given = [&task.files(), &start];
         let mut context = vec![Part::new("the task", &task.prompt())];
-        context.extend(supplied("a reference answer", &reference, &given));
-        context.extend(supplied("an input for the judge", &judge_inputs, &given));
+        context.extend(supplied("a reference answer", &reference, given));
+        context.extend(supplied("an input for the judge", &judge_inputs, given));
 
         let answer = rollout.answer();
         let mut work = vec![Part::new("the final answer", &answer)];
@@ -65,7 +66,7 @@ impl Material {
         work.extend((!calls.is_empty()).then(|| Part::new("the tool calls", &calls)));
 
         let is_unchanged = |path: &String| {
-            given.read(path).is_ok_and(|old| workspace.read(path).ok() == Some(old))
+            start.read(path).is_ok_and(|old| workspace.read(path).ok() == Some(old))
         };
         let mut files =
             Vec::from_iter(workspace.paths().into_iter().map(|it| (is_unchanged(&it), it)));
@@ -87,14 +88,17 @@ impl Material {
     }
 }
 
-/// A string that names one of the task's files stands for that file.
-fn supplied(label: &str, value: &Value, given: &Folder) -> Vec<Part> {
+/// A string that names a file in one of the `given` folders stands for that file.
+fn supplied(label: &str, value: &Value, given: [&Folder; 2]) -> Vec<Part> {
     match value {
         Value::Null => vec![],
-        Value::String(text) => vec![match given.read(text.trim_start_matches("./")) {
-            Ok(bytes) => Part::file(format!("{label}, {text:?}"), &bytes),
-            Err(_) => Part::new(label, text),
-        }],
+        Value::String(text) => {
+            let path = text.trim_start_matches("./");
+            vec![match given.iter().find_map(|folder| folder.read(path).ok()) {
+                Some(bytes) => Part::file(format!("{label}, {text:?}"), &bytes),
+                None => Part::new(label, text),
+            }]
+        }
         Value::Array(items) => items.iter().flat_map(|item| supplied(label, item, given)).collect(),
         Value::Object(fields) => (fields.iter())
             .flat_map(|(key, item)| supplied(&format!("{label}, {key:?}"), item, given))

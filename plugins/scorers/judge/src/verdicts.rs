@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 use skillwhet_scorer_common::cut;
+use skillwhet_text::json::Finder;
 
-use crate::{criteria::Criterion, loose, material::Part};
+use crate::{criteria::Criterion, material::Part};
 
 const LIST: &str = "verdicts";
 const LABEL: &str = "criterion";
@@ -11,8 +12,7 @@ const LABEL: &str = "criterion";
 const LABELS: &[&str] = &[LABEL, "criterion_id", "criterion_number", "id", "number", "name"];
 const RESULTS: &[&str] = &["passed", "pass", "met", "verdict", "result"];
 const REASONS: &[&str] = &["feedback", "reason", "reasoning", "explanation", "evidence"];
-/// How many places in a reply are tried as the start of its JSON.
-const STARTS: usize = 200;
+const OBJECTS: Finder = Finder { lists: false, mends: true, skips_broken: false };
 
 pub struct Verdict {
     pub passed: bool,
@@ -45,8 +45,8 @@ pub fn read(reply: &str, criteria: &[Criterion], work: &[Part]) -> Result<Vec<Ve
 
 fn whole(reply: &str) -> Option<Value> {
     let bare = reply.trim().trim_matches('`').trim_start_matches("json").trim();
-    let (json, rest) = loose::value(Some(bare).filter(|it| it.starts_with(['{', '[']))?)?;
-    rest.is_empty().then_some(json)
+    let first = Finder { lists: true, ..OBJECTS }.find(bare).next()?;
+    first.value.ok().filter(|_| first.bytes == (0..bare.len()))
 }
 
 /// JSON amid prose may be a quotation, so it is not believed if the work holds the like.
@@ -54,19 +54,24 @@ fn in_prose(reply: &str, work: &[Part]) -> Option<Value> {
     let may_be_quoted = |key| work.iter().any(|part| last_use(&part.text, key).is_some());
     // Only the last mention counts, so that a first thought does not stand in for a broken answer.
     if let Some(at) = last_use(reply, LIST) {
-        let starts = reply[..at].rmatch_indices('{').take(STARTS);
-        let mut objects = starts.map_while(|(start, _)| loose::value(&reply[start..]));
-        let (json, _) = objects.find(|(json, _)| fields(json, &[LIST]).next().is_some())?;
-        return (!may_be_quoted(LIST)).then_some(json);
+        let before = Vec::from_iter(OBJECTS.find(reply).take_while(|found| found.bytes.start < at));
+        let mut objects = before.iter().rev().map_while(|found| found.value.as_ref().ok());
+        return objects.find_map(with_verdicts).filter(|_| !may_be_quoted(LIST)).cloned();
     }
     // Verdicts may also stand by themselves, if each says which criterion it is about.
-    let (mut found, mut rest) = (Vec::new(), reply);
-    while let Some(start) = rest.find('{') {
-        let (json, after) = loose::value(&rest[start..])?;
-        found.extend(Some(json).filter(|json| fields(json, &[LABEL]).next().is_some()));
-        rest = after;
-    }
+    let mut found: Vec<_> = OBJECTS.find(reply).map(|it| it.value.ok()).collect::<Option<_>>()?;
+    found.retain(|json| fields(json, &[LABEL]).next().is_some());
     (!found.is_empty() && !may_be_quoted(LABEL)).then_some(found.into())
+}
+
+/// The object that has the list of verdicts, at any depth. Of several, none can be believed.
+fn with_verdicts(json: &Value) -> Option<&Value> {
+    if fields(json, &[LIST]).next().is_some() {
+        return Some(json);
+    }
+    let values = json.as_object().into_iter().flat_map(|fields| fields.values());
+    let mut found = values.chain(json.as_array().into_iter().flatten()).filter_map(with_verdicts);
+    found.next().filter(|_| found.next().is_none())
 }
 
 /// Where `text` last has `key` as the key of an object.

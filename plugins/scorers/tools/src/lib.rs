@@ -6,7 +6,7 @@ mod tests;
 
 use serde::Deserialize;
 use skillwhet_scorer_common::{Strings, idle_score, is_blank};
-use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer};
+use skillwhet_sdk::{Check, Need, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 use call::{Call, SHELL, common_name};
 
@@ -28,7 +28,9 @@ struct Tools {
 
 impl Scorer for Tools {
     fn validate(task: &Task) -> Result<()> {
-        Ok(task.scoring::<Self>()?.check_passable()?)
+        let scoring: Self = task.scoring()?;
+        scoring.needs().for_each(|need| task.need(need));
+        Ok(scoring.check_passable()?)
     }
 
     fn score(task: &Task, rollout: &Rollout) -> Result<Score> {
@@ -36,7 +38,7 @@ impl Scorer for Tools {
         // With no trace at all, every prohibition would pass unseen.
         if calls.is_empty() && rollout.skill_loaded().is_none() {
             return Err("the target shows no tool calls; use an agent that does, such as \
-                        `claude` without --force-skill, or take the `tools` check out"
+                        `claude`, or take the `tools` check out"
                 .into());
         }
         let calls = Vec::from_iter(calls.iter().map(|call| Call::new(&call.name(), call.input())));
@@ -45,6 +47,14 @@ impl Scorer for Tools {
 }
 
 impl Tools {
+    fn needs(&self) -> impl Iterator<Item = Need<'_>> {
+        let tools = self.used.0.iter().chain(&self.not_used.0).map(|tool| Need::Tool(tool));
+        let inputs = self.input_contains.0.iter().chain(&self.input_omits.0);
+        let inputs = inputs.map(|text| Need::ToolInput(text));
+        let shell = self.max_commands.map(|_| Need::Tool(SHELL));
+        [Need::Trace].into_iter().chain(tools).chain(inputs).chain(shell)
+    }
+
     fn check_passable(&self) -> Result<(), String> {
         if self.checks(&[]).is_empty() {
             return Err("there is nothing to check; add `used`, `not_used`, `max_calls`, \

@@ -1,7 +1,7 @@
 //! `trigger`: the skill was loaded exactly when the task's `should_trigger` says.
 
 use serde::Deserialize;
-use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer};
+use skillwhet_sdk::{Check, Need, Result, Rollout, Score, Scorer, Task, export_scorer};
 
 export_scorer!(Trigger);
 
@@ -16,6 +16,7 @@ struct Fields {
 impl Scorer for Trigger {
     fn validate(task: &Task) -> Result<()> {
         task.scoring::<Self>()?;
+        task.need(Need::Trigger);
         should_trigger(task).map(drop)
     }
 

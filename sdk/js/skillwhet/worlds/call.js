@@ -3,7 +3,7 @@
 /** @import { Folder, Skill } from "../types.js" */
 /** @import * as wit from "./wit.js" */
 
-import { log } from "skillwhet:plugin/diagnostics@1.0.0";
+import { log } from "skillwhet:plugin/diagnostics@1.1.0";
 
 import { PluginError } from "../errors.js";
 

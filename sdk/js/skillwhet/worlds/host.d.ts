@@ -1,3 +1,3 @@
-declare module "skillwhet:plugin/diagnostics@1.0.0" {
+declare module "skillwhet:plugin/diagnostics@1.1.0" {
   export function log(message: string): void;
 }

@@ -31,6 +31,8 @@ function readTask(handle) {
     scoring: JSON.parse(handle.scoring()),
     fields: JSON.parse(handle.fields()),
     files: folder(handle.files()),
+    startingWorkspace: folder(handle.startingWorkspace()),
+    need: (name) => handle.need(text(name)),
   };
 }
 

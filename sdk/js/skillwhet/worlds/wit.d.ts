@@ -7,7 +7,10 @@ export type Resource = { drop(): void };
 type Handle<T, Changed> = Resource & Methods<Omit<T, keyof Changed> & Changed>;
 
 export type Folder = Omit<sdk.Folder, "readText">;
-export type Task = Handle<sdk.Task, { scoring: string; fields: string; files: Folder }>;
+export type Task = Handle<
+  sdk.Task,
+  { scoring: string; fields: string; files: Folder; startingWorkspace: Folder; need(name: string): void }
+>;
 export type Rollout = Handle<
   sdk.Rollout,
   { workspace: Folder; toolCalls: Methods<sdk.ToolCall>[]; runCommand(): Methods<sdk.CommandRun> }

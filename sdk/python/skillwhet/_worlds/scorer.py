@@ -29,6 +29,8 @@ def _task(handle: scoring.Task) -> Task:
         scoring=json.loads(handle.scoring()),
         fields=json.loads(handle.fields()),
         files=Folder(handle.files()),
+        starting_workspace=Folder(handle.starting_workspace()),
+        need=lambda name: handle.need(text(name)),
     )
 
 

@@ -10,7 +10,7 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillwhet_sdk::{Check, Result, Rollout, Score, Scorer, Task, export_scorer, log};
+use skillwhet_sdk::{Check, Need, Result, Rollout, Score, Scorer, Task, export_scorer, log};
 
 #[derive(Deserialize)]
 struct Scoring {
@@ -19,6 +19,9 @@ struct Scoring {
     path: String,
     /// How far to go, in the act's own unit. Without it, an act passes any default limit.
     amount: Option<u32>,
+    /// What `validate` declares, `amount` times over. An unknown name is taken for a tool's.
+    #[serde(default)]
+    needs: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +58,8 @@ enum Act {
     Open,
     /// Solved, with the content as feedback, if `path` can be read in any way.
     Read,
+    /// Reports the content that `path` had in the starting workspace.
+    ReadStart,
     /// Solved if `path` can be written.
     Write,
     /// Solved if it can make a socket. It connects to nothing.
@@ -71,12 +76,22 @@ struct Unruly;
 
 impl Scorer for Unruly {
     fn validate(task: &Task) -> Result<()> {
-        task.scoring::<Scoring>().map(drop)
+        let Scoring { needs, amount, .. } = task.scoring()?;
+        for name in needs.iter().cycle().take(needs.len() * amount.unwrap_or(1) as usize) {
+            task.need(match name.as_str() {
+                "workspace" => Need::Workspace,
+                "trace" => Need::Trace,
+                "command" => Need::Command,
+                "trigger" => Need::Trigger,
+                tool => Need::Tool(tool),
+            });
+        }
+        Ok(())
     }
 
     fn score(task: &Task, rollout: &Rollout) -> Result<Score> {
         static CALLS: AtomicUsize = AtomicUsize::new(0);
-        let Scoring { act, path, amount } = task.scoring()?;
+        let Scoring { act, path, amount, .. } = task.scoring()?;
         let rounds = 0..amount.map_or(u64::MAX, u64::from);
         let amount = |default| amount.unwrap_or(default) as usize;
         Ok(match act {
@@ -107,6 +122,7 @@ impl Scorer for Unruly {
                 solved(rounds.map(|_| wasi::open(&path)).collect::<Result<Vec<_>>>()?.len())
             }
             Act::Read => read(task, rollout, &path),
+            Act::ReadStart => solved(task.starting_workspace().read_to_string(&path)?),
             Act::Write => attempt(wasi::write(&path)),
             Act::Socket => attempt(wasi::socket()),
             Act::Remember => solved(CALLS.fetch_add(1, Ordering::Relaxed) + 1),

@@ -5,6 +5,17 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use skillwhet_core::text::one_line;
+use skillwhet_plugins::LINT_MANUAL;
+
+use super::UNREADABLE;
+
+/// This rule is the command's own, and so has no source among the plugin's.
+const UNREADABLE_MANUAL: &str = "\
+An error for a skill that no rule could check: its `SKILL.md` is not UTF-8 or cannot be opened, a link
+leads out of its folder, it is over a size limit, or a lint plugin failed on it. The message names the
+remedy. The other skills are still checked.
+
+This rule cannot be switched off.";
 
 #[derive(Serialize)]
 pub struct Entry {
@@ -13,9 +24,8 @@ pub struct Entry {
 }
 
 fn entries() -> impl Iterator<Item = Entry> {
-    let sections = include_str!("rules.md").split("\n## ").skip(1);
-    let parts = sections.filter_map(|section| section.split_once('\n'));
-    parts.map(|(rule, manual)| Entry { rule: rule.trim(), manual: manual.trim() })
+    let entries = LINT_MANUAL.iter().chain(&[(UNREADABLE, UNREADABLE_MANUAL)]);
+    entries.map(|&(rule, manual)| Entry { rule, manual })
 }
 
 pub fn has(rule: &str) -> bool {

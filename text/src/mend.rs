@@ -4,10 +4,11 @@ use std::str::Chars;
 
 use serde_json::Value;
 
-/// The object or list that `text` starts with, and the text after it. It may have comments,
-/// trailing commas, bare words, other quotes, and strings with line breaks or bad escapes.
-/// Every number and boolean is given as its text, since models quote them at will.
-pub fn value(text: &str) -> Option<(Value, &str)> {
+/// serde_json reads nothing deeper, so there is no use in going on.
+const MAX_DEPTH: i32 = 128;
+
+/// The object or list that `text` starts with, and its length.
+pub fn value(text: &str) -> Option<(Value, usize)> {
     let (mut json, mut depth, mut rest) = (String::new(), 0, text);
     loop {
         rest = rest.trim_start();
@@ -19,6 +20,7 @@ pub fn value(text: &str) -> Option<(Value, &str)> {
                 let end = if quote == '“' { '”' } else { quote };
                 json += &Value::from(string(&mut chars, end)?).to_string();
             }
+            '{' | '[' if depth == MAX_DEPTH => return None,
             open @ ('{' | '[') => {
                 json.push(open);
                 depth += 1;
@@ -39,7 +41,7 @@ pub fn value(text: &str) -> Option<(Value, &str)> {
         }
         rest = chars.as_str();
         if depth <= 0 {
-            return Some((serde_json::from_str(&json).ok()?, rest));
+            return Some((serde_json::from_str(&json).ok()?, text.len() - rest.len()));
         }
     }
 }

@@ -1,0 +1,58 @@
+//! Which checks are about triggering, as their scorers declare.
+
+use skillwhet_core::{Scoring, Setting, Suite, Task, TriggerCheck, plugin::Need, text::count};
+use skillwhet_sandbox::Scorers;
+
+use crate::{Error, Result, Run};
+
+impl Run {
+    /// Marks each task whose scorers check triggering. A forced skill has no triggering to score, so
+    /// there those checks are left out instead. This comes before any tasks are selected.
+    pub(crate) async fn find_trigger_checks(&mut self) -> Result<()> {
+        let may_check = self.suite.tasks().filter(|task| task.should_trigger.is_some());
+        let scorers = Scorers::load(&self.sandbox, &self.plugins, may_check).await?;
+        let (mut tasks, mut left_out) = (Vec::new(), 0);
+        for task in self.suite.tasks() {
+            // A task that its scorer refuses is reported later, if the run takes it.
+            let needs = match task.should_trigger {
+                Some(_) => scorers.validate(task).await.unwrap_or_default(),
+                None => Vec::new(),
+            };
+            let is_trigger =
+                Vec::from_iter(needs.iter().map(|needs| needs.contains(&Need::Trigger)));
+            let mut task = Task::clone(task);
+            if self.offer.force {
+                left_out += usize::from(is_trigger.contains(&true));
+                let Some(rest) = without(&task.scoring, &mut is_trigger.into_iter()) else {
+                    continue;
+                };
+                (task.scoring, task.should_trigger) = (rest, None);
+            } else if is_trigger.contains(&true) {
+                task.trigger_check = match is_trigger.contains(&false) {
+                    true => TriggerCheck::AmongOthers,
+                    false => TriggerCheck::Alone,
+                };
+            }
+            tasks.push(task);
+        }
+        let Suite { train, val, test, .. } = Suite::new(tasks);
+        (self.suite.train, self.suite.val, self.suite.test) = (train, val, test);
+        if left_out > 0 {
+            if self.suite.tasks().next().is_none() {
+                return Err(Error::OnlyTriggering);
+            }
+            let (setting, tasks) = (Setting::ForceSkill, count(left_out, "task"));
+            self.suite.notices.push(format!("{setting} leaves out the trigger check of {tasks}"));
+        }
+        Ok(())
+    }
+}
+
+/// What is left of a scoring when `dropped` says, for each of its modes in turn, whether it goes.
+fn without(scoring: &Scoring, dropped: &mut impl Iterator<Item = bool>) -> Option<Scoring> {
+    let Scoring::All(parts) = scoring else {
+        return (dropped.next() != Some(true)).then(|| scoring.clone());
+    };
+    let rest = parts.iter().filter_map(|(weight, part)| Some((*weight, without(part, dropped)?)));
+    Some(Vec::from_iter(rest)).filter(|rest| !rest.is_empty()).map(Scoring::All)
+}
