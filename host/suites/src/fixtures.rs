@@ -9,7 +9,7 @@ use crate::{
     check::{Audience, Exposure, Namer},
     error::{Result, SuiteError},
     fields::Fields,
-    layout::{Layout, unspoken_folder},
+    layout::Layout,
     limits::{self, Quota},
     raw::Named,
     scoring::JUDGE,
@@ -105,15 +105,8 @@ impl<'a> Fixtures<'a> {
             task.fields.insert("reference".into(), text.into());
         }
         let [for_agent, for_scorer] = own.lists();
-        let is_bare = own.hidden.is_empty() && self.starter.is_empty();
-        let layout = match own.layout {
-            layout @ Layout::ContentOf(_) => layout,
-            layout => unspoken_folder(task, &own.shown)
-                .filter(|_| is_bare)
-                .map_or(layout, Layout::ContentOf),
-        };
         task.scorer_files = self.tree((for_scorer, Layout::AsNamed), &task.place)?;
-        task.workspace = self.tree((for_agent, layout), &task.place)?;
+        task.workspace = self.tree((for_agent, own.layout), &task.place)?;
         Ok(())
     }
 
@@ -160,9 +153,21 @@ impl<'a> Fixtures<'a> {
         }
         let ((audience, paths), layout) = &key;
         let mut tree = self.base(*audience).clone();
+        let mut origins = HashMap::new();
         for path in paths {
             let found = self.source.find(&Named::new(path.clone(), "files", place))?;
-            found.placed_at(&found.path).for_each(|(path, file)| tree.insert(path, file));
+            let at = layout.place(&found.path);
+            if let Some(other) = origins.insert(at.to_owned(), found.path.clone())
+                && other != found.path
+            {
+                let problem = format!(
+                    "{other} and {} would both be {at} in this task's workspace; rename one, or \
+                     set \"flatten_files\": false",
+                    found.path
+                );
+                return Err(SuiteError::at(place, problem));
+            }
+            found.placed_at(at).for_each(|(path, file)| tree.insert(path, file));
         }
         for (path, _) in tree.iter() {
             let mut folders = path::folders(path);

@@ -13,6 +13,8 @@ pub struct RawSuite {
     pub smoke_tools: Vec<String>,
     pub preflight: Option<String>,
     pub workspace: Option<Named>,
+    /// For the tasks that do not say.
+    pub flatten_files: Option<bool>,
     pub assets: Vec<Named>,
     pub plugins: Vec<(String, Named)>,
     /// The name on disk of `rubric.py`.

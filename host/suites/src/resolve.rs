@@ -12,6 +12,7 @@ use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     fixtures::Fixtures,
+    layout::Layout,
     limits,
     raw::{RawSuite, RawTask},
     rubric,
@@ -24,6 +25,7 @@ const TASK_KEYS: &[&str] = &[
     "prompt",
     "scoring",
     "files",
+    "flatten_files",
     "scorer_files",
     "should_trigger",
     "reference",
@@ -65,6 +67,12 @@ pub fn suite(raw: RawSuite, source: &mut Source) -> Result<Suite> {
     for written in raw.tasks {
         let (place, layout) = (written.place.clone(), written.layout.clone());
         let task = task(written, &defaults).map_err(|problem| SuiteError::at(&place, problem))?;
+        let flatten = Fields(&task.fields).boolean("flatten_files");
+        let flatten = flatten.map_err(|problem| SuiteError::at(&place, problem))?;
+        let layout = match (layout, flatten.or(raw.flatten_files)) {
+            (Layout::AsNamed | Layout::Under(_), Some(true)) => Layout::Flat,
+            (layout, _) => layout,
+        };
         let own = files.look_up(&task, layout)?;
         let judged = task.scoring.modes().into_iter().filter(|mode| *mode == JUDGE).count();
         copied_text.take(judged * judge_bytes + own.reference_bytes(), &place)?;

@@ -13,8 +13,16 @@ use crate::{
     scoring::ALL,
 };
 
-const KEYS: &[&str] =
-    &["default_mode", "mixed_weight", "smoke_tools", "preflight", "workspace", "plugins", "assets"];
+const KEYS: &[&str] = &[
+    "default_mode",
+    "mixed_weight",
+    "smoke_tools",
+    "preflight",
+    "workspace",
+    "flatten_files",
+    "plugins",
+    "assets",
+];
 
 /// A suite with the manifest's settings, and no tasks yet.
 pub fn read(name: &str, markdown: &str) -> Result<RawSuite> {
@@ -64,6 +72,7 @@ pub fn read(name: &str, markdown: &str) -> Result<RawSuite> {
         smoke_tools: strings("smoke_tools")?,
         preflight: string("preflight")?,
         workspace: string("workspace")?.map(named("workspace")),
+        flatten_files: fields.boolean("flatten_files").map_err(at("flatten_files"))?,
         assets: strings("assets")?.into_iter().map(named("assets")).collect(),
         plugins: plugins.into_iter().map(|(name, path)| (name, named("plugins")(path))).collect(),
         judge,

@@ -39,10 +39,13 @@ pub fn settings(source: &mut Source) -> Result<RawSuite> {
         Some(name) => manifest::read(&name, &source.text(&name)?)?,
         None => RawSuite::default(),
     };
-    if let Some(name) = source.top_file("judge.md")? {
-        judged::add_instructions(&mut suite.judge, &source.text(&name)?);
+    let instructions = source.top_file("judge.md")?;
+    if let Some(name) = &instructions {
+        judged::add_instructions(&mut suite.judge, &source.text(name)?);
     }
     suite.rubric = source.top_file(rubric::FILE)?;
+    // These two files mark a suite of skill-trainer, whose prompts and rubrics count on bare names.
+    suite.flatten_files.get_or_insert(instructions.is_some() || suite.rubric.is_some());
     if let Some(name) = &suite.rubric {
         // Read even if no task uses it, since its presence bears on the tasks' modes.
         source.read_top(name, limits::FILES.file_bytes)?;

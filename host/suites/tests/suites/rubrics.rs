@@ -86,3 +86,38 @@ fn a_judged_suite_fills_in_its_mode() {
     assert!(suite.notices[0].contains("judge.model"));
     assert_refused(&files[..4], "train.jsonl:1", "no such file");
 }
+
+#[test]
+fn where_files_land_follows_from_the_settings_and_never_from_the_prompt() {
+    let (kept, flat) = (["refs/a/app/main.py", "refs/shop.db"], ["app/main.py", "shop.db"]);
+    for (beside, in_manifest, in_task, expected) in [
+        ("notes.md", json!(null), json!(null), kept),
+        ("notes.md", json!(true), json!(null), flat),
+        ("notes.md", json!(false), json!(true), flat),
+        ("rubric.py", json!(null), json!(null), flat),
+        ("judge.md", json!(null), json!(null), flat),
+        ("rubric.py", json!(false), json!(null), kept),
+        ("judge.md", json!(null), json!(false), kept),
+    ] {
+        for prompt in ["Query shop.db for app/", "Query refs/shop.db", "Query it"] {
+            let files = ["refs/shop.db", "./refs/a/app/"];
+            let task = json!({"prompt": prompt, "files": files, "flatten_files": in_task});
+            let settings = format!(r#""default_mode": "exact", "flatten_files": {in_manifest}"#);
+            let suite = read(&[
+                ("scoring.md", manifest(&settings).as_str()),
+                ("train.jsonl", &tasks(&[("a", task)])),
+                (beside, "Be strict."),
+                ("refs/shop.db", ""),
+                ("refs/a/app/main.py", ""),
+            ]);
+            assert_eq!(paths(&suite.unwrap().train[0].workspace), expected, "{beside}: {prompt}");
+        }
+    }
+}
+
+#[test]
+fn flattened_files_of_one_name_are_refused() {
+    let train = tasks(&[("a", json!({"files": ["x/in.csv", "y/in.csv"]}))]);
+    let files = [("rubric.py", ""), ("train.jsonl", &train), ("x/in.csv", "1"), ("y/in.csv", "2")];
+    assert_refused(&files, "train.jsonl:1", "x/in.csv and y/in.csv would both be in.csv");
+}
