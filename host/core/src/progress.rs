@@ -14,11 +14,11 @@ use crate::model::Usage;
 pub struct Progress {
     /// How long the call may take.
     pub timeout: Duration,
-    signs: Mutex<Signs>,
+    state: Mutex<ProgressState>,
 }
 
 #[derive(Clone, Default)]
-pub struct Signs {
+pub struct ProgressState {
     /// What the call has used. It is charged if the call brings no result.
     pub usage: Usage,
     /// The model that answered, as the server or the agent names it.
@@ -32,11 +32,11 @@ pub struct Signs {
 
 impl Progress {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, signs: Mutex::default() }
+        Self { timeout, state: Mutex::default() }
     }
 
-    pub fn signs(&self) -> MutexGuard<'_, Signs> {
-        self.signs.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn state(&self) -> MutexGuard<'_, ProgressState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

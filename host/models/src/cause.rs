@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-/// A run stops, resumable, rather than sit out a longer wait.
+/// If a server asks for a longer wait than this, the run stops and can be resumed.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 const NO_CREDIT: &[&str] = &[
@@ -23,7 +23,7 @@ const NO_CREDIT: &[&str] = &[
 ];
 const LONG_WINDOW: &[&str] =
     &["per day", "per-day", "per_day", "perday", "daily", "weekly", "monthly", "hour limit"];
-const ALLOWANCE: &[&str] = &[
+const QUOTA: &[&str] = &[
     "current quota",
     "quota exceeded",
     "usage limit",
@@ -32,8 +32,9 @@ const ALLOWANCE: &[&str] = &[
     "hit your",
     "exhausted your",
 ];
-/// These outweigh whatever else a message mentions, since another try is the cheaper mistake.
-const BRIEF: &[&str] = &[
+/// These mark a passing fault whatever else the message says, since a needless retry costs less
+/// than a needless stop.
+const TRANSIENT: &[&str] = &[
     "per min",
     "per-min",
     "per_min",
@@ -89,7 +90,7 @@ const BAD_KEY: &[&str] = &[
     "authentication_error",
     "permission_error",
 ];
-/// As an agent's own words. In a server's, these may be about anything.
+/// These count only in an agent's own messages. In a server's, they may be about anything.
 const SIGNED_OUT: &[&str] = &[
     "/login",
     "log in",
@@ -161,8 +162,8 @@ impl Cause {
             498.. => Cause::Busy,
             429 if wait.is_some() => Cause::Busy,
             _ if says(NO_CREDIT) && !says(&["per min"]) => Cause::Quota,
-            _ if says(BRIEF) && !says(FILTER) && !says(&["perday", "per day"]) => Cause::Busy,
-            200 | 403 | 429 if says(LONG_WINDOW) || says(ALLOWANCE) => Cause::Quota,
+            _ if says(TRANSIENT) && !says(FILTER) && !says(&["perday", "per day"]) => Cause::Busy,
+            200 | 403 | 429 if says(LONG_WINDOW) || says(QUOTA) => Cause::Quota,
             403 if says(&["quota"]) => Cause::Quota,
             408 | 409 | 423..=425 | 429 => Cause::Busy,
             _ if says(FILTER) => Cause::Filter,

@@ -2,7 +2,6 @@
 
 mod agent;
 mod cause;
-mod confine;
 mod connection;
 mod http;
 mod json;
@@ -16,9 +15,11 @@ use std::sync::Arc;
 use skillwhet_core::model::Model;
 
 pub use agent::{Cli, Login};
-pub use confine::{ConfineError, ConfinedCommands, Confinement, Hidden, Mount, Policy, Variable};
 pub use connection::{ConnectError, Connection, Header, Key, Offer};
 pub use http::{Protocol, Vendor};
+pub use skillwhet_confine::{
+    ConfineError, ConfinedCommands, Confinement, Hidden, Mount, Policy, Variable,
+};
 pub use spec::{ModelSpec, SpecError};
 pub use usage::Price;
 
@@ -34,9 +35,4 @@ pub fn connect(spec: &ModelSpec, connection: Connection) -> Result<Arc<dyn Model
             Arc::new(agent::Agent::new(spec, connection)?)
         }
     })
-}
-
-/// Does work with files on another thread, so that calls in flight go on.
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.expect("work with files does not panic")
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillwhet_core::model::Usage;
 
-const MOST_DOLLARS: f64 = 1e6;
+const MAX_DOLLARS: f64 = 1e6;
 
 // What a cached token costs on current models, as a multiple of the input price.
 const CACHE_READ: f64 = 0.1;
@@ -19,7 +19,7 @@ pub fn count(tokens: &Value) -> u64 {
 }
 
 pub fn dollars(cost: &Value) -> Option<f64> {
-    cost.as_f64().filter(|cost| (0.0..=MOST_DOLLARS).contains(cost))
+    cost.as_f64().filter(|cost| (0.0..=MAX_DOLLARS).contains(cost))
 }
 
 /// A call's tokens by what they cost. None is counted in two fields.

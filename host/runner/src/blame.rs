@@ -42,12 +42,12 @@ impl Calls {
         let (mut has_failed, mut has_timed_out) = (false, false);
         loop {
             match self.with_retries(role, key, &call).await? {
-                TriesResult::Answer(answer, signs, reservation) => {
+                TriesResult::Answer(answer, state, reservation) => {
                     self.errors_in_a_row.store(0, Relaxed);
-                    if let Some(Err(stop)) = signs.model.map(|it| self.check_name(role, model, &it))
+                    if let Some(Err(stop)) = state.model.map(|it| self.check_name(role, model, &it))
                     {
                         let stop = self.stop(stop);
-                        self.record_loss(role, reservation.charge_lost(signs.usage))?;
+                        self.record_loss(role, reservation.charge_lost(state.usage))?;
                         return Err(stop);
                     }
                     return Ok(CallResult::Answer(answer, reservation));

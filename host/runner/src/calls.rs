@@ -11,7 +11,7 @@ use futures::future::select;
 use skillwhet_core::{
     Digest, Progress,
     model::{CallError, Role, Usage},
-    progress::Signs,
+    progress::ProgressState,
     storage::Journal,
 };
 use tokio::{
@@ -33,7 +33,7 @@ const QUOTA_POLL: Duration = Duration::from_secs(600);
 
 /// How the tries at one request ended.
 pub enum TriesResult<'a, T> {
-    Answer(T, Signs, Reservation<'a>),
+    Answer(T, ProgressState, Reservation<'a>),
     /// The try is charged, and not yet journalled.
     TimedOut(Timeout, CallNumber, Usage),
     /// The server is up, and cannot serve this request.
@@ -152,27 +152,27 @@ impl Calls {
             self.stopped.get().cloned().map_or(Ok(()), Err)?;
             let (progress, sent) = (Arc::new(Progress::new(self.timeout)), health.send());
             let result = in_time(&progress, call(progress.clone())).await;
-            let signs = progress.signs().clone();
+            let state = progress.state().clone();
             let error = match result {
                 Ok(Ok(answer)) => {
                     slot.answered();
                     health.answer(sent);
                     self.answering.notify_waiters();
-                    return Ok(TriesResult::Answer(answer, signs, reservation));
+                    return Ok(TriesResult::Answer(answer, state, reservation));
                 }
                 Err(late) => {
                     return Ok(TriesResult::TimedOut(
                         late,
                         sent,
-                        reservation.charge_lost(signs.usage),
+                        reservation.charge_lost(state.usage),
                     ));
                 }
                 Ok(Err(error)) => error,
             };
-            let Usage { input_tokens, output_tokens, cost, .. } = signs.usage;
+            let Usage { input_tokens, output_tokens, cost, .. } = state.usage;
             let is_paid = input_tokens + output_tokens > 0 || cost.is_some_and(|cost| cost > 0.0);
             if is_paid {
-                self.record_loss(role, reservation.charge_lost(signs.usage))?;
+                self.record_loss(role, reservation.charge_lost(state.usage))?;
             } else {
                 drop(reservation);
             }

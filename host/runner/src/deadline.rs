@@ -14,11 +14,11 @@ pub enum Timeout {
 pub async fn in_time<T>(progress: &Progress, call: impl Future<Output = T>) -> Result<T, Timeout> {
     let (mut call, mut steps) = (pin!(call), 0);
     for _half in 0..2 {
-        steps = progress.signs().steps;
+        steps = progress.state().steps;
         if let Some(result) = within(progress.timeout / 2, &mut call).await {
             return Ok(result);
         }
     }
-    let signs = progress.signs();
-    Err(if signs.runs_tool || signs.steps > steps { Timeout::Working } else { Timeout::Silent })
+    let state = progress.state();
+    Err(if state.runs_tool || state.steps > steps { Timeout::Working } else { Timeout::Silent })
 }

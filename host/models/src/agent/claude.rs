@@ -4,6 +4,7 @@ use std::{io, time::Duration};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use skillwhet_confine::Launch;
 use skillwhet_core::Ending;
 
 use super::{
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     Protocol,
     cause::Cause,
-    confine::Launch,
     usage::{Tokens, count, dollars},
 };
 
@@ -62,7 +62,7 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     launch.option("--model", call.model).option("--effort", call.effort);
     match call.system {
         Some(system) => {
-            let file = call.cell.put("system.md", system)?;
+            let file = call.dirs.put("system.md", system)?;
             launch.words("--safe-mode --tools= --system-prompt-file").arg(file)
         }
         None => launch
@@ -74,7 +74,7 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     for part in DISABLED.split_whitespace() {
         launch.env(&format!("CLAUDE_CODE_DISABLE_{part}"), "1");
     }
-    launch.env("CLAUDE_CODE_MAX_RETRIES", "2").env("CLAUDE_CODE_TMPDIR", call.cell.tmp());
+    launch.env("CLAUDE_CODE_MAX_RETRIES", "2").env("CLAUDE_CODE_TMPDIR", call.dirs.tmp());
     launch.env_if("ANTHROPIC_BASE_URL", call.url).env_if("ANTHROPIC_API_KEY", call.key);
     // It looks for `/command` and `@file` in the last block alone, and drops one that is blank.
     let texts = [call.prompt].into_iter().chain((!call.names_skill).then_some("\n"));

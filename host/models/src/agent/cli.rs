@@ -3,18 +3,16 @@
 use std::{fmt, io, time::Duration};
 
 use serde_json::Value;
+use skillwhet_confine::{Launch, PrivateDirs};
 use skillwhet_core::{Skill, Task};
 
 use super::{
     claude, codex, gemini, login::LoginPlace, naming::Naming, opencode, transcript::Transcript,
 };
-use crate::{
-    Vendor,
-    confine::{Cell, Launch},
-};
+use crate::Vendor;
 
 pub struct Cli {
-    /// Of the program, and in a model's name.
+    /// The program's name, which is also how a model's name refers to it.
     pub name: &'static str,
     /// What the user should know about how it chooses skills.
     pub caveat: Option<&'static str>,
@@ -33,7 +31,7 @@ pub struct Cli {
     pub(super) prepare: fn(&Call, &mut Launch) -> io::Result<String>,
     pub(super) read: fn(&Value, &mut Transcript),
     /// Adds what the events leave out, once the process has ended.
-    pub(super) conclude: fn(&Cell, &mut Transcript),
+    pub(super) conclude: fn(&PrivateDirs, &mut Transcript),
     /// How long it is given to exit, or to go on, once it has ended its turn.
     pub(super) time_to_exit: Duration,
 }
@@ -54,7 +52,7 @@ impl Cli {
 
 /// What one process is told.
 pub struct Call<'a> {
-    pub cell: &'a Cell,
+    pub dirs: &'a PrivateDirs,
     pub prompt: &'a str,
     /// Whether the prompt names the skill, so as to load it.
     pub names_skill: bool,

@@ -3,6 +3,7 @@
 use std::{io, time::Duration};
 
 use serde_json::Value;
+use skillwhet_confine::Launch;
 use skillwhet_core::Ending;
 
 use super::{
@@ -14,7 +15,6 @@ use super::{
 use crate::{
     Protocol,
     cause::Cause,
-    confine::Launch,
     usage::{Tokens, count},
 };
 
@@ -44,7 +44,7 @@ pub const CLI: Cli = Cli {
 };
 
 /// Features that hide descriptions, retry for minutes, or reach the user's accounts or terminals.
-const NEVER: &str = "omit_skill_descriptions unbounded_connection_retries apps plugins hooks \
+const DISABLED_FEATURES: &str = "omit_skill_descriptions unbounded_connection_retries apps plugins hooks \
     shell_snapshot unified_exec_tty";
 const TOOLS: &str = "shell_tool unified_exec view_image multi_agent goals image_generation \
     sleep_tool code_mode_host model_catalog_lookup";
@@ -59,14 +59,16 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     if let Some(system) = call.system {
         set(
             "model_instructions_file",
-            call.cell.put("system.md", system)?.to_string_lossy().into(),
+            call.dirs.put("system.md", system)?.to_string_lossy().into(),
         );
         set("web_search", "disabled".into());
         for part in ["agents", "tools.experimental_request_user_input", "tools.update_plan"] {
             set(&format!("{part}.enabled"), false.into());
         }
     }
-    for feature in NEVER.split(' ').chain(TOOLS.split(' ').filter(|_| call.system.is_some())) {
+    for feature in
+        DISABLED_FEATURES.split(' ').chain(TOOLS.split(' ').filter(|_| call.system.is_some()))
+    {
         set(&format!("features.{feature}"), false.into());
     }
     // The built-in provider's retries cannot be set, and an outage must end before a deadline does.
@@ -80,7 +82,7 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
         Some(_) => provide("env_key", "CODEX_API_KEY".into()),
         None => provide("requires_openai_auth", true.into()),
     }
-    call.cell.put("home/.codex/config.toml", config)?;
+    call.dirs.put("home/.codex/config.toml", config)?;
     let sandbox = match call.system {
         Some(_) => "read-only",
         // Its own sandbox cannot start inside ours.

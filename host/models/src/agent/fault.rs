@@ -3,6 +3,7 @@
 use std::{fmt::Display, time::Duration};
 
 use serde_json::Value;
+use skillwhet_confine::ProcessExit;
 use skillwhet_core::{
     Ending,
     model::CallError,
@@ -10,13 +11,10 @@ use skillwhet_core::{
 };
 
 use super::transcript::{Failure, Transcript, is_blank};
-use crate::{
-    cause::{Cause, Symptoms},
-    confine::Finished,
-};
+use crate::cause::{Cause, Symptoms};
 
 /// How an agent's own notice of an outage begins.
-const NOTICES: &[&str] = &[
+const OUTAGE_NOTICES: &[&str] = &[
     "api error:",
     "claude ai usage limit",
     "claude usage limit",
@@ -47,7 +45,7 @@ const NOTICES: &[&str] = &[
     "the model response was blocked",
 ];
 /// After such words, these make them the subject of a sentence.
-const ABOUT: [&str; 5] = [" means", " is ", " errors", "\"", "`"];
+const TOPIC_MARKERS: [&str; 5] = [" means", " is ", " errors", "\"", "`"];
 
 /// Whether this is an outage that an agent printed as if it were an answer: a short text that
 /// opens as such notices do.
@@ -58,8 +56,8 @@ pub fn is_notice(output: &str) -> bool {
     let lower = output.to_lowercase().replace('’', "'");
     let text = lower.trim_start_matches(|c: char| !c.is_alphanumeric());
     let text = text.strip_prefix("error:").map_or(text, str::trim_start);
-    let mut rests = NOTICES.iter().filter_map(|notice| text.strip_prefix(notice));
-    rests.any(|rest| !ABOUT.iter().any(|word| rest.starts_with(word)))
+    let mut rests = OUTAGE_NOTICES.iter().filter_map(|notice| text.strip_prefix(notice));
+    rests.any(|rest| !TOPIC_MARKERS.iter().any(|word| rest.starts_with(word)))
 }
 
 /// Whether the output is nothing but an error, as programs print one.
@@ -99,7 +97,10 @@ pub fn is_about_a_server(error: &str) -> bool {
 }
 
 /// Why an agent CLI's run is no answer, if it is none.
-pub fn find(transcript: &mut Transcript, Finished { code, stderr }: Finished) -> Option<Failure> {
+pub fn find(
+    transcript: &mut Transcript,
+    ProcessExit { code, stderr }: ProcessExit,
+) -> Option<Failure> {
     let Transcript { answer, is_complete, tokens, tool_calls, ending, .. } = &*transcript;
     // What a model wrote has tokens, whatever it speaks of.
     let is_unwritten = tokens.output == 0 && *ending == Ending::Answered;

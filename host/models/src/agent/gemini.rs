@@ -4,6 +4,7 @@ use std::{io, time::Duration};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillwhet_confine::{Launch, PrivateDirs};
 use skillwhet_core::Ending;
 use skillwhet_files::{Folder, MIB};
 
@@ -15,7 +16,6 @@ use super::{
 };
 use crate::{
     Vendor,
-    confine::{Cell, Launch},
     usage::{Tokens, count},
 };
 
@@ -54,7 +54,7 @@ const LOG: &str = ".gemini/responses.json";
 fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     launch.words("--output-format stream-json --skip-trust").option("--model", call.model);
     let auth = if call.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
-    let log = call.cell.home().join(LOG);
+    let log = call.dirs.home().join(LOG);
     let mut settings = json!({
         "security": {"auth": {"selectedType": auth}},
         "general": {"enableAutoUpdate": false, "maxAttempts": 2},
@@ -65,11 +65,11 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
     match call.system {
         Some(system) => {
             settings["tools"]["core"] = json!([]);
-            launch.env("GEMINI_SYSTEM_MD", call.cell.put("system.md", system)?)
+            launch.env("GEMINI_SYSTEM_MD", call.dirs.put("system.md", system)?)
         }
         None => launch.words("--approval-mode yolo"),
     };
-    call.cell.put("home/.gemini/settings.json", settings.to_string())?;
+    call.dirs.put("home/.gemini/settings.json", settings.to_string())?;
     launch.env("NO_BROWSER", "true").env("GEMINI_CLI_NO_RELAUNCH", "true");
     launch.env_if(GOOGLE.url_var, call.url).env_if(GOOGLE.key_var, call.key);
     // A `/` in first place would start a command.
@@ -120,9 +120,9 @@ fn read(event: &Value, transcript: &mut Transcript) {
     }
 }
 
-fn conclude(cell: &Cell, transcript: &mut Transcript) {
+fn conclude(dirs: &PrivateDirs, transcript: &mut Transcript) {
     #[derive(Deserialize)]
-    struct Record {
+    struct LogRecord {
         attributes: Option<Response>,
     }
     #[derive(Deserialize)]
@@ -131,9 +131,9 @@ fn conclude(cell: &Cell, transcript: &mut Transcript) {
         #[serde(default)]
         finish_reasons: Vec<String>,
     }
-    let log = Folder::open(cell.home()).and_then(|home| home.read_file(LOG, 256 * MIB));
+    let log = Folder::open(dirs.home()).and_then(|home| home.read_file(LOG, 256 * MIB));
     let Some(log) = log.ok().filter(|_| transcript.is_final) else { return };
-    let records = serde_json::Deserializer::from_slice(log.bytes()).into_iter::<Record>();
+    let records = serde_json::Deserializer::from_slice(log.bytes()).into_iter::<LogRecord>();
     let responses = records.map_while(Result::ok).filter_map(|record| record.attributes);
     let own = responses.filter(|response| response.role.as_deref() == Some("main"));
     if let Some(reason) = own.flat_map(|response| response.finish_reasons).last() {

@@ -9,6 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use skillwhet_confine::{Launch, PrivateDirs, ProcessExit};
 use skillwhet_core::{
     model::{CallError, Role},
     text::one_line,
@@ -16,18 +17,14 @@ use skillwhet_core::{
 use tokio::time::sleep;
 
 use super::{
-    Cli, Driver, Errand, Login, Purpose, cli::Call, fault, gemini, loading::Watched, login::Lender,
-    naming::Naming, stream::Stream, transcript::Transcript,
+    Assignment, Cli, Driver, Login, Purpose, cli::Call, fault, gemini, loading::SkillUnderTest,
+    login::Lender, naming::Naming, stream::Stream, transcript::Transcript,
 };
-use crate::{
-    Confinement, ConnectError, Connection,
-    confine::{Cell, Finished, Launch},
-    connection::flag,
-};
+use crate::{Confinement, ConnectError, Connection, connection::flag};
 
-const TICK: Duration = Duration::from_millis(50);
-/// The share of its time after which a call is about to be ended.
-const LATE: f64 = 0.9;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// After this share of its timeout, a call is treated as about to be ended.
+const LATE_SHARE: f64 = 0.9;
 
 pub struct Installed {
     cli: &'static Cli,
@@ -83,14 +80,14 @@ impl Installed {
     }
 
     /// Returns the process that is to start, and its input.
-    fn prepare(&self, errand: Errand<'_>) -> io::Result<(Launch, String)> {
-        let Errand { cell, prompt, purpose, .. } = errand;
+    fn prepare(&self, assignment: Assignment<'_>) -> io::Result<(Launch, String)> {
+        let Assignment { dirs, prompt, purpose, .. } = assignment;
         let (system, names_skill) = match purpose {
             Purpose::Chat(system) => (Some(system), false),
             Purpose::Task { skill, .. } => (None, self.cli.naming.names(skill, prompt)),
         };
         let call = Call {
-            cell,
+            dirs,
             prompt,
             names_skill,
             system,
@@ -103,7 +100,7 @@ impl Installed {
         let (program, read) = (self.program.clone(), self.installation.clone());
         let mut launch = Launch { program, read, network: true, ..Launch::default() };
         let input = (self.cli.prepare)(&call, &mut launch)?;
-        start_repository(cell)?;
+        start_repository(dirs)?;
         if let Some(Login::Token(name, token)) = &self.login {
             launch.env(name, token);
         }
@@ -114,13 +111,13 @@ impl Installed {
     }
 
     /// Runs the process until it ends, or until there is no reason to wait for that.
-    async fn follow(&self, errand: Errand<'_>) -> io::Result<(Transcript, Finished)> {
-        let (launch, input) = self.prepare(errand)?;
-        let stream = Mutex::new(match errand.purpose {
+    async fn follow(&self, assignment: Assignment<'_>) -> io::Result<(Transcript, ProcessExit)> {
+        let (launch, input) = self.prepare(assignment)?;
+        let stream = Mutex::new(match assignment.purpose {
             Purpose::Chat(_) => Stream::new(self.cli, None, false),
             Purpose::Task { skill, is_given, stops_early, .. } => Stream::new(
                 self.cli,
-                Watched::new(self.cli.skill_folder, skill, is_given),
+                SkillUnderTest::new(self.cli.skill_folder, skill, is_given),
                 stops_early,
             ),
         });
@@ -128,16 +125,17 @@ impl Installed {
         let listen = |bytes: &[u8]| {
             let mut stream = lock();
             let flow = stream.push(bytes);
-            stream.transcript.report(errand.progress, self.connection.price);
+            stream.transcript.report(assignment.progress, self.connection.price);
             if self.is_barred(&stream.transcript) { ControlFlow::Break(()) } else { flow }
         };
         let no_reason_to_wait = async {
             let mut lingered = Duration::ZERO;
             loop {
-                sleep(TICK).await;
+                sleep(POLL_INTERVAL).await;
                 let transcript = &mut lock().transcript;
                 // What is known by now would be lost with the call, which would score 0.
-                let is_late = errand.start.elapsed() > errand.progress.timeout.mul_f64(LATE);
+                let is_late =
+                    assignment.start.elapsed() > assignment.progress.timeout.mul_f64(LATE_SHARE);
                 if let Some(outage) =
                     transcript.retrying.take_if(|_| is_late && !transcript.is_complete)
                 {
@@ -147,20 +145,21 @@ impl Installed {
                 // A stray blank result can come before the turn itself.
                 let is_early =
                     !transcript.is_final && transcript.failure.is_none() && transcript.steps == 0;
-                lingered = if is_over && !is_early { lingered + TICK } else { Duration::ZERO };
+                lingered =
+                    if is_over && !is_early { lingered + POLL_INTERVAL } else { Duration::ZERO };
                 if is_over && (is_late || lingered > self.cli.time_to_exit) {
-                    return Finished { code: None, stderr: String::new() };
+                    return ProcessExit { code: None, stderr: String::new() };
                 }
             }
         };
-        let run = self.confinement.run(errand.cell, &launch, input.as_bytes(), listen);
+        let run = self.confinement.run(assignment.dirs, &launch, input.as_bytes(), listen);
         let finished = tokio::select! {
             finished = run => finished?,
             finished = no_reason_to_wait => finished,
         };
         let mut transcript = stream.into_inner().expect("reading events does not panic").end();
-        (self.cli.conclude)(errand.cell, &mut transcript);
-        transcript.report(errand.progress, self.connection.price);
+        (self.cli.conclude)(assignment.dirs, &mut transcript);
+        transcript.report(assignment.progress, self.connection.price);
         Ok((transcript, finished))
     }
 
@@ -169,16 +168,16 @@ impl Installed {
         transcript.is_in_overage && !self.connection.allows_overage
     }
 
-    async fn answer(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
+    async fn answer(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
         let (mut transcript, finished) =
-            self.follow(errand).await.map_err(fault::of_this_machine)?;
+            self.follow(assignment).await.map_err(fault::of_this_machine)?;
         if self.is_barred(&transcript) {
             return Err(fault::of_overage(self.cli.name, transcript.resets_in));
         }
         let Some(mut failure) = fault::find(&mut transcript, finished) else {
             return Ok(transcript);
         };
-        failure.words = errand.cell.without_name(&failure.words);
+        failure.words = assignment.dirs.without_name(&failure.words);
         let Connection { key, base_url, .. } = &self.connection;
         let url = base_url.iter().filter(|url| url.contains(['@', '?']));
         for secret in url.chain(key.iter().map(|key| &key.0)) {
@@ -207,11 +206,11 @@ impl Driver for Installed {
         true
     }
 
-    async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
-        let Some(lender) = &self.lender else { return self.answer(errand).await };
-        let lent = lender.lend(self.cli.login.file, errand.cell).await;
+    async fn drive(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
+        let Some(lender) = &self.lender else { return self.answer(assignment).await };
+        let lent = lender.lend(self.cli.login.file, assignment.dirs).await;
         let mut loan = lent.map_err(fault::of_this_machine)?;
-        let answer = loan.tend_during(self.answer(errand)).await;
+        let answer = loan.tend_during(self.answer(assignment)).await;
         let first = loan.end();
         match answer {
             Err(CallError::Login(_)) if lender.is_renewed_since(&first).await => {
@@ -224,8 +223,8 @@ impl Driver for Installed {
 }
 
 /// Makes the workspace an empty repository, since agents look for skills and notes up to its root.
-fn start_repository(cell: &Cell) -> io::Result<()> {
-    let git = cell.workspace().join(".git");
+fn start_repository(dirs: &PrivateDirs) -> io::Result<()> {
+    let git = dirs.workspace().join(".git");
     if git.symlink_metadata().is_err() {
         ["objects", "refs"].iter().try_for_each(|folder| fs::create_dir_all(git.join(folder)))?;
         fs::write(git.join("HEAD"), "ref: refs/heads/main\n")?;

@@ -6,14 +6,14 @@ use skillwhet_core::{Skill, ToolCall};
 use super::{skills, transcript::text};
 
 /// Parts of the names of tools that can name a file without showing it.
-const BLIND_TOOLS: [&str; 10] =
+const NON_READING_TOOLS: [&str; 10] =
     ["glob", "list", "write", "edit", "replace", "change", "patch", "todo", "agent", "task"];
 /// Commands of the same kind.
-const BLIND_COMMANDS: &str = "[ [[ cd chmod cp du echo file find ls mkdir mv printf readlink \
+const NON_READING_COMMANDS: &str = "[ [[ cd chmod cp du echo file find ls mkdir mv printf readlink \
     realpath rm stat test touch tree wc";
 
 #[derive(Clone)]
-pub struct Watched {
+pub struct SkillUnderTest {
     name: String,
     /// Its folder, from the workspace.
     place: String,
@@ -22,7 +22,7 @@ pub struct Watched {
     pub is_loaded: bool,
 }
 
-impl Watched {
+impl SkillUnderTest {
     /// `None` for a blank skill, which is not installed.
     pub fn new(folder: &str, skill: &Skill, is_loaded: bool) -> Option<Self> {
         let line = skill.body().lines().map(str::trim).max_by_key(|line| line.len());
@@ -56,7 +56,7 @@ impl Watched {
     /// Whether a call that reads files succeeded on the skill's. Not every agent shows the output.
     fn is_asked_for(&self, call: &ToolCall) -> bool {
         let tool = call.name.to_lowercase();
-        if call.failed || BLIND_TOOLS.iter().any(|part| tool.contains(part)) {
+        if call.failed || NON_READING_TOOLS.iter().any(|part| tool.contains(part)) {
             return false;
         }
         let input: Value = serde_json::from_str(&call.input).unwrap_or(call.input.as_str().into());
@@ -74,7 +74,7 @@ impl Watched {
                 is_inside = command.ends_with(&self.place);
             }
             let reads = command.split('>').next().unwrap_or_default();
-            !BLIND_COMMANDS.split(' ').any(|blind| blind == program)
+            !NON_READING_COMMANDS.split(' ').any(|blind| blind == program)
                 && (reads.contains(&file) || (is_inside && reads.contains(Skill::FILE)))
         })
     }
@@ -101,7 +101,7 @@ mod tests {
             ("shell", "/bin/bash -c 'ls .x/skills/a/SKILL.md'", ".x/skills/a/SKILL.md", false),
             ("Bash", r#"{"command":"cat notes > .x/skills/a/SKILL.md"}"#, "", false),
         ] {
-            let mut watched = Watched::new(".x/skills", &skill, false).unwrap();
+            let mut watched = SkillUnderTest::new(".x/skills", &skill, false).unwrap();
             let (name, failed) = (name.into(), output == "failed");
             watched.note_call(&ToolCall {
                 name,

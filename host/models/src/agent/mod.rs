@@ -20,6 +20,7 @@ mod transcript;
 use std::{sync::Arc, time::Instant};
 
 use async_trait::async_trait;
+use skillwhet_confine::{PrivateDirs, unblock};
 use skillwhet_core::{
     Digest, Progress, Rollout, Skill, Task, Trace, Tree,
     model::{CallError, Model, Reply, Request, ends_at_trigger},
@@ -30,15 +31,12 @@ pub use login::Login;
 use naming::Naming;
 use transcript::Transcript;
 
-use crate::{
-    Confinement, ConnectError, Connection, ModelSpec, aside, confine::Cell, connection::flag,
-    reasoning,
-};
+use crate::{Confinement, ConnectError, Connection, ModelSpec, connection::flag, reasoning};
 
 /// What a process is asked to do.
 #[derive(Clone, Copy)]
-struct Errand<'a> {
-    cell: &'a Cell,
+struct Assignment<'a> {
+    dirs: &'a PrivateDirs,
     prompt: &'a str,
     purpose: Purpose<'a>,
     progress: &'a Progress,
@@ -77,7 +75,7 @@ trait Driver: Send + Sync {
     /// Whether its transcript tells if the skill was loaded.
     fn shows_triggering(&self) -> bool;
 
-    async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError>;
+    async fn drive(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError>;
 }
 
 pub struct Agent {
@@ -108,13 +106,15 @@ impl Agent {
         Ok(Self { name: spec.to_string(), driver, connection, confinement })
     }
 
-    async fn cell(&self, files: Tree) -> Result<Cell, CallError> {
+    async fn dirs(&self, files: Tree) -> Result<PrivateDirs, CallError> {
         let confinement = self.confinement.clone();
-        aside(move || Cell::new(&confinement, &files)).await.map_err(fault::of_this_machine)
+        unblock(move || PrivateDirs::new(&confinement, &files))
+            .await
+            .map_err(fault::of_this_machine)
     }
 
-    async fn ask(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
-        let mut transcript = self.driver.drive(errand).await?;
+    async fn ask(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
+        let mut transcript = self.driver.drive(assignment).await?;
         transcript.answer = reasoning::final_answer(&transcript.answer, transcript.ending).into();
         Ok(transcript)
     }
@@ -136,7 +136,7 @@ impl Model for Agent {
         progress: &Progress,
     ) -> Result<Rollout, CallError> {
         let start = Instant::now();
-        Cell::check_keepable(&task.workspace).map_err(|problem| {
+        PrivateDirs::check_keepable(&task.workspace).map_err(|problem| {
             CallError::Unservable(format!(
                 "the task's files are more than a workspace may hold: {problem}"
             ))
@@ -144,41 +144,42 @@ impl Model for Agent {
         let (offer, folder) = (&self.connection.offer, self.driver.skill_folder());
         let (installed, mut ours) = skills::install(folder, skill, &offer.rivals);
         ours.extend(self.driver.litter().iter().map(|path| path.to_string()));
-        let cell = self.cell(task.workspace.with(&installed)).await?;
+        let dirs = self.dirs(task.workspace.with(&installed)).await?;
         let (prompt, is_given) = self.driver.naming().prompt(folder, skill, task, offer.force);
         let shows_triggering = self.driver.shows_triggering();
         let stops_early = shows_triggering && !offer.force && ends_at_trigger(task);
         let purpose = Purpose::Task { task, skill, is_given, stops_early };
         let transcript =
-            self.ask(Errand { cell: &cell, prompt: &prompt, purpose, progress, start }).await?;
+            self.ask(Assignment { dirs: &dirs, prompt: &prompt, purpose, progress, start }).await?;
         // Known even when forced, since scorers take an unknown for an agent that has no trace.
         let skill_loaded = shows_triggering.then(|| transcript.is_loaded());
         let Transcript { answer, ending, mut tool_calls, error_if_idle, .. } = transcript;
         // A skill that chooses its own model is not mixed up with another.
         if skill.frontmatter().is_ok_and(|it| it.string("model").is_some()) {
-            progress.signs().model = None;
+            progress.state().model = None;
         }
 
         for text in tool_calls.iter_mut().flat_map(|call| [&mut call.input, &mut call.output]) {
-            *text = cell.without_name(text);
+            *text = dirs.without_name(text);
         }
         let given = task.workspace.clone();
-        let workspace = aside(move || cell.capture(&given, &ours)).await.map_err(|error| {
+        let workspace = unblock(move || dirs.capture(&given, &ours)).await.map_err(|error| {
             CallError::Unservable(format!("the agent's workspace cannot be kept: {error}"))
         })?;
         if let Some(error) = error_if_idle.filter(|_| workspace == task.workspace) {
             return Err(error);
         }
-        let (trace, usage) = (Trace { tool_calls, skill_loaded }, progress.signs().usage);
+        let (trace, usage) = (Trace { tool_calls, skill_loaded }, progress.state().usage);
         Ok(Rollout { answer, ending, trace, workspace, usage })
     }
 
     async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError> {
         let (start, purpose) = (Instant::now(), Purpose::Chat(&request.system));
-        let cell = self.cell(Tree::default()).await?;
-        let errand = Errand { cell: &cell, prompt: &request.user, purpose, progress, start };
-        let Transcript { answer, ending, error_if_idle, .. } = self.ask(errand).await?;
-        aside(move || drop(cell)).await;
-        error_if_idle.map_or(Ok(Reply { text: answer, ending, usage: progress.signs().usage }), Err)
+        let dirs = self.dirs(Tree::default()).await?;
+        let assignment =
+            Assignment { dirs: &dirs, prompt: &request.user, purpose, progress, start };
+        let Transcript { answer, ending, error_if_idle, .. } = self.ask(assignment).await?;
+        unblock(move || drop(dirs)).await;
+        error_if_idle.map_or(Ok(Reply { text: answer, ending, usage: progress.state().usage }), Err)
     }
 }

@@ -4,6 +4,8 @@ use std::{io, time::Duration};
 
 use serde_json::{Value, json};
 
+use skillwhet_confine::Launch;
+
 use super::{
     cli::{Call, Cli},
     gemini::GOOGLE,
@@ -13,7 +15,6 @@ use super::{
 };
 use crate::{
     Protocol, Vendor,
-    confine::Launch,
     usage::{Tokens, count, dollars},
 };
 
@@ -59,7 +60,7 @@ fn vendor(model: Option<&str>) -> Option<Vendor> {
 }
 
 fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
-    // With a title, it buys none from a model.
+    // Without a title, it would pay a model to write one.
     launch.words("run --format json --pure --auto --title task");
     // It tells only its log of an outage, and tries again until a deadline would score it 0.
     launch.words("--print-logs --log-level ERROR").fatal_words = Some("\"stream error\"");
@@ -72,7 +73,7 @@ fn prepare(call: &Call, launch: &mut Launch) -> io::Result<String> {
         }
     }
     if let Some(system) = call.system {
-        let prompt = format!("{{file:{}}}", call.cell.put("system.md", system)?.display());
+        let prompt = format!("{{file:{}}}", call.dirs.put("system.md", system)?.display());
         config["agent"]["build"] = json!({"prompt": prompt, "permission": {"*": "deny"}});
     }
     for part in ["CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD"] {

@@ -5,12 +5,12 @@ use skillwhet_core::{
     model::{Role, Spend},
 };
 
-use super::{Cli, fault, loading::Watched, stream::Stream, transcript::Transcript};
+use super::{Cli, fault, loading::SkillUnderTest, stream::Stream, transcript::Transcript};
 
 fn check_stream(cli: &'static Cli, bytes: &[u8], piece: usize) {
     let read = |piece: usize| {
         let mut stream =
-            Stream::new(cli, Watched::new("", &Skill::from_text("a", "a"), false), true);
+            Stream::new(cli, SkillUnderTest::new("", &Skill::from_text("a", "a"), false), true);
         _ = bytes.chunks(piece.max(1)).try_for_each(|bytes| stream.push(bytes));
         stream.end()
     };

@@ -8,17 +8,14 @@ use std::{
 };
 
 use async_trait::async_trait;
+use skillwhet_confine::{Launch, PrivateDirs, ProcessExit};
 use skillwhet_core::{model::CallError, size::in_units, text::one_line};
 
 use super::{
-    Driver, Errand, Purpose, fault, skills,
+    Assignment, Driver, Purpose, fault, skills,
     transcript::{Failure, MAX_ANSWER_BYTES, Transcript},
 };
-use crate::{
-    Confinement, ConnectError, Connection,
-    confine::{Cell, Finished, Launch},
-    connection::flag,
-};
+use crate::{Confinement, ConnectError, Connection, connection::flag};
 
 /// Programs whose first argument is the real program.
 const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "python", "node", "bun", "ruby", "perl"];
@@ -56,16 +53,16 @@ impl Shell {
         Ok(Self { command: command.into(), installation, nearby_script, flag, confinement })
     }
 
-    async fn run(&self, errand: Errand<'_>) -> io::Result<(Vec<u8>, Finished)> {
-        let Errand { cell, prompt, purpose, .. } = errand;
-        let script = Launch::script(cell, &self.command)?;
+    async fn run(&self, assignment: Assignment<'_>) -> io::Result<(Vec<u8>, ProcessExit)> {
+        let Assignment { dirs, prompt, purpose, .. } = assignment;
+        let script = Launch::script(dirs, &self.command)?;
         let mut launch = Launch { read: self.installation.clone(), network: true, ..script };
         let input = match purpose {
             Purpose::Task { skill, .. } => {
                 let folder = match skills::is_blank(skill) {
                     // With no skill, a command that reads the file finds it empty.
-                    true => cell.put("none/SKILL.md", "")?.with_file_name(""),
-                    false => cell.workspace().join(skills::place(self.skill_folder(), skill)),
+                    true => dirs.put("none/SKILL.md", "")?.with_file_name(""),
+                    false => dirs.workspace().join(skills::place(self.skill_folder(), skill)),
                 };
                 launch.env("SKILL_DIR", folder);
                 prompt
@@ -81,13 +78,13 @@ impl Shell {
                 ControlFlow::Continue(())
             }
         };
-        let finished = self.confinement.run(cell, &launch, input.as_bytes(), listen).await?;
+        let finished = self.confinement.run(dirs, &launch, input.as_bytes(), listen).await?;
         Ok((stdout, finished))
     }
 
-    fn failure(&self, cell: &Cell, code: i32, output: &str) -> CallError {
-        let words = format!("exit code {code}: {}", cell.without_name(output));
-        let is_missing = |script: &PathBuf| !cell.workspace().join(script).exists();
+    fn failure(&self, dirs: &PrivateDirs, code: i32, output: &str) -> CallError {
+        let words = format!("exit code {code}: {}", dirs.without_name(output));
+        let is_missing = |script: &PathBuf| !dirs.workspace().join(script).exists();
         if matches!(code, 126 | 127) || self.nearby_script.as_ref().is_some_and(is_missing) {
             return CallError::Settings(format!(
                 "the command cannot run ({}); it starts in a fresh workspace, so give whole paths, \
@@ -109,16 +106,16 @@ impl Driver for Shell {
         false
     }
 
-    async fn drive(&self, errand: Errand<'_>) -> Result<Transcript, CallError> {
-        let (stdout, Finished { code, stderr }) =
-            self.run(errand).await.map_err(fault::of_this_machine)?;
+    async fn drive(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
+        let (stdout, ProcessExit { code, stderr }) =
+            self.run(assignment).await.map_err(fault::of_this_machine)?;
         let mut transcript = Transcript::default();
         let Some(code) = code else {
             transcript.cut_off(&format!("{} in one answer", in_units(MAX_ANSWER_BYTES)));
             return Ok(transcript);
         };
         transcript.answer = String::from_utf8_lossy(&stdout).trim_end().into();
-        let (answer, purpose) = (&transcript.answer, errand.purpose);
+        let (answer, purpose) = (&transcript.answer, assignment.purpose);
         let said = if answer.is_empty() { &stderr } else { answer };
         // Where errors are the subject, one can be the answer.
         let is_subject =
@@ -126,11 +123,11 @@ impl Driver for Shell {
         let is_error =
             fault::is_error(answer) && (fault::is_about_a_server(answer) || !is_subject());
         if code != 0 || ((is_error || fault::is_notice(said)) && !is_asked_for(said, purpose)) {
-            return Err(self.failure(errand.cell, code, &format!("{stderr} {answer}")));
+            return Err(self.failure(assignment.dirs, code, &format!("{stderr} {answer}")));
         }
         if answer.is_empty() && (wants_reply(purpose) || !stderr.trim().is_empty()) {
             transcript.error_if_idle =
-                Some(self.failure(errand.cell, code, &format!("no output {stderr}")));
+                Some(self.failure(assignment.dirs, code, &format!("no output {stderr}")));
         }
         Ok(transcript)
     }

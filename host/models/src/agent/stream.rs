@@ -6,7 +6,7 @@ use skillwhet_core::size::{MAX_REPLY_VALUES, MIB, has_too_many_values, in_units}
 
 use super::{
     Cli,
-    loading::Watched,
+    loading::SkillUnderTest,
     transcript::{MAX_ANSWER_BYTES, Transcript},
 };
 use crate::json;
@@ -29,7 +29,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(cli: &'static Cli, skill: Option<Watched>, stops_early: bool) -> Self {
+    pub fn new(cli: &'static Cli, skill: Option<SkillUnderTest>, stops_early: bool) -> Self {
         let mut transcript = Transcript::default();
         transcript.skill = skill;
         Self { cli, transcript, stops_early, line: Vec::new(), lines: 0, bytes: 0 }

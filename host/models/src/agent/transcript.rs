@@ -1,18 +1,19 @@
-//! What an agent's stream of events comes to, whichever agent it was.
+//! The answer, tool calls and usage in an agent's events, in one form for all agents.
 
 use std::{collections::HashMap, time::Duration};
 
 use serde_json::Value;
 use skillwhet_core::{
-    Digest, Ending, Progress, ToolCall, model::CallError, progress::Signs, size::MIB, text::clip,
+    Digest, Ending, Progress, ToolCall, model::CallError, progress::ProgressState, size::MIB,
+    text::clip,
 };
 
-use super::loading::Watched;
+use super::loading::SkillUnderTest;
 use crate::{Price, cause::Cause, http, usage::Tokens};
 
 pub const MAX_ANSWER_BYTES: u64 = 32 * MIB;
 /// The most that is kept of a tool call's input, and of its output.
-const TOOL_TEXT: usize = 16 << 10;
+const TOOL_TEXT_BYTES: usize = 16 << 10;
 /// The most that is kept of the name of a tool or a model.
 const NAME_BYTES: usize = 256;
 
@@ -25,8 +26,8 @@ pub struct Transcript {
     /// In US dollars, as the agent gives it.
     pub cost: Option<f64>,
     pub model: Option<String>,
-    /// The skill on trial.
-    pub skill: Option<Watched>,
+    /// The skill under test.
+    pub skill: Option<SkillUnderTest>,
     /// Whether the agent said that its turn was over.
     pub is_complete: bool,
     /// Whether that turn had an answer, which no later event can change.
@@ -93,7 +94,7 @@ impl Transcript {
 
     pub fn call(&mut self, id: &Value, name: &str, input: &Value) {
         self.open.insert(Digest::of_json(id), self.tool_calls.len());
-        let input = clip(&text(input), TOOL_TEXT).into();
+        let input = clip(&text(input), TOOL_TEXT_BYTES).into();
         self.tool_calls.push(ToolCall {
             name: clip(name, NAME_BYTES).into(),
             input,
@@ -108,12 +109,12 @@ impl Transcript {
     pub fn result(&mut self, id: &Value, output: &Value, failed: bool) {
         if let Some(index) = self.open.remove(&Digest::of_json(id)) {
             let call = &mut self.tool_calls[index];
-            (call.output, call.failed) = (clip(&text(output), TOOL_TEXT).into(), failed);
+            (call.output, call.failed) = (clip(&text(output), TOOL_TEXT_BYTES).into(), failed);
             self.skill.iter_mut().for_each(|skill| skill.note_call(call));
         }
     }
 
-    /// Takes the calls that never showed a result for ones that succeeded.
+    /// Treats the calls that never showed a result as having succeeded.
     pub fn close_calls(&mut self) {
         for (_, index) in self.open.drain() {
             self.skill.iter_mut().for_each(|skill| skill.note_call(&self.tool_calls[index]));
@@ -160,7 +161,8 @@ impl Transcript {
         // An agent says 0 of a model whose price it does not know.
         let cost = self.cost.filter(|cost| *cost > 0.0 || price.is_none());
         let (usage, model) = (self.tokens.usage(cost, price), self.model.clone());
-        *progress.signs() = Signs { usage, model, steps: self.steps, runs_tool: self.runs_tool() };
+        *progress.state() =
+            ProgressState { usage, model, steps: self.steps, runs_tool: self.runs_tool() };
     }
 
     /// Ends the agent's turn.

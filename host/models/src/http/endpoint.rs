@@ -1,4 +1,4 @@
-//! One URL, its credentials, and the bytes that pass.
+//! Posts JSON to one URL, and keeps its credentials out of messages.
 
 use std::{error::Error, fmt, net::IpAddr, time::Duration};
 
@@ -19,7 +19,7 @@ use crate::{ConnectError, Connection, Header, connection::flag};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 16 * MIB;
-/// Anything shorter is a placeholder, and hiding it would riddle a message with holes.
+/// Anything shorter is a placeholder, and hiding it would also hide parts of ordinary words.
 const SHORTEST_SECRET: usize = 4;
 
 pub struct Endpoint {

@@ -24,7 +24,7 @@ use crate::{ConnectError, Connection, Offer, Price, connection::flag, reasoning,
 use catalog::{Catalog, ToolUse};
 use endpoint::Endpoint;
 pub(crate) use fault::Fault;
-use fault::Setting;
+use fault::FaultContext;
 use prompt::Prompt;
 pub(crate) use protocol::ending;
 pub use protocol::{Protocol, Vendor};
@@ -38,7 +38,7 @@ const MAX_TOOL_CALLS: usize = 100;
 /// How fast a model is assumed to have written, for as long as a call that timed out lasted.
 const TOKENS_A_SECOND: f64 = 100.0;
 
-type Turn = (Reply, Vec<ToolUse>);
+type ReplyWithCalls = (Reply, Vec<ToolUse>);
 
 pub struct HttpModel {
     protocol: Protocol,
@@ -94,7 +94,7 @@ impl HttpModel {
         prompt: &Prompt<'_>,
         seed: u64,
         progress: &Progress,
-    ) -> Result<Turn, CallError> {
+    ) -> Result<ReplyWithCalls, CallError> {
         let (name, values) = self.own_field(seed);
         let mut refusals = self.refusals.load(Relaxed);
         let result = loop {
@@ -110,7 +110,7 @@ impl HttpModel {
             self.refusals.fetch_max(refusals, Relaxed);
         }
         let (reply, uses) = result.map_err(|fault| {
-            fault.classify(&Setting {
+            fault.classify(&FaultContext {
                 endpoint: &self.endpoint,
                 vendor: self.protocol.vendor(),
                 flag: self.flag,
@@ -129,7 +129,7 @@ impl HttpModel {
         prompt: &Prompt<'_>,
         (name, value): (&str, &Value),
         progress: &Progress,
-    ) -> Result<Turn, Fault> {
+    ) -> Result<ReplyWithCalls, Fault> {
         let mut request = self.protocol.request(&self.name, prompt);
         if let Value::Object(fields) = &mut request {
             fields.insert(name.into(), value.clone());
@@ -142,11 +142,11 @@ impl HttpModel {
             fields.retain(|_, value| !value.is_null());
         }
         let assumed_cost = self.most_cost(prompt, &request, progress);
-        progress.signs().usage = Usage { assumed_cost, ..Usage::default() };
+        progress.state().usage = Usage { assumed_cost, ..Usage::default() };
         let body = self.endpoint.post(&request).await?;
         let usage = self.protocol.usage(&body, self.price);
-        progress.signs().usage = usage;
-        progress.signs().model =
+        progress.state().usage = usage;
+        progress.state().model =
             body["model"].as_str().filter(|it| !it.is_empty()).map(String::from);
         let (text, ending, uses) = read(self.protocol, &body, usage)?;
         if length::is_cut([&prompt.system, &prompt.user], usage.input_tokens) {

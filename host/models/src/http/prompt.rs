@@ -31,7 +31,7 @@ impl<'a> Prompt<'a> {
     }
 
     pub fn rollout(skill: &'a Skill, task: &'a Task) -> Result<Self, CallError> {
-        let mut room = Room(MAX_BYTES as usize);
+        let mut room = BytesLeft(MAX_BYTES as usize);
         skill.markdown_files().try_for_each(|(path, text)| room.take(path, text))?;
         let user = assignment(task, room)?;
         Ok(Self { system: instructions(skill), user, system_recurs: true, tool_schema: None })
@@ -40,15 +40,15 @@ impl<'a> Prompt<'a> {
     /// A rollout in which the model decides whether to load a skill.
     pub fn choice(catalog: &Catalog, task: &'a Task) -> Result<Self, CallError> {
         let (system, user) =
-            (catalog.listing().into(), assignment(task, Room(MAX_BYTES as usize))?);
+            (catalog.listing().into(), assignment(task, BytesLeft(MAX_BYTES as usize))?);
         Ok(Self { system, user, system_recurs: true, tool_schema: catalog.tool_schema() })
     }
 }
 
 /// The bytes that are left of a request.
-struct Room(usize);
+struct BytesLeft(usize);
 
-impl Room {
+impl BytesLeft {
     fn take(&mut self, name: &str, text: &str) -> Result<(), CallError> {
         self.0 = self.0.checked_sub(text.len()).ok_or_else(|| {
             CallError::Unservable(format!(
@@ -71,7 +71,7 @@ pub fn instructions(skill: &Skill) -> Cow<'_, str> {
     message
 }
 
-fn assignment(task: &Task, mut room: Room) -> Result<Cow<'_, str>, CallError> {
+fn assignment(task: &Task, mut room: BytesLeft) -> Result<Cow<'_, str>, CallError> {
     room.take("the prompt", &task.prompt)?;
     let mut message = Cow::from(&task.prompt);
     for (path, file) in task.workspace.iter() {

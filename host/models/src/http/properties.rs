@@ -3,7 +3,7 @@
 use reqwest::{StatusCode, header::HeaderMap};
 use skillwhet_core::model::{Role, Spend};
 
-use super::{Endpoint, Fault, Protocol, Setting, read};
+use super::{Endpoint, Fault, FaultContext, Protocol, read};
 use crate::{Connection, Key, Price, reasoning::final_answer};
 
 const KEY: &str = "sk-dummy";
@@ -33,7 +33,7 @@ fn check_reply(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, bod
                 let (vendor, params) = (protocol.vendor(), &Default::default());
                 let (flag, has_answered, offered_tool) = ("--target", false, true);
                 let setting =
-                    Setting { endpoint, vendor, flag, params, has_answered, offered_tool };
+                    FaultContext { endpoint, vendor, flag, params, has_answered, offered_tool };
                 let message = fault.classify(&setting).to_string();
                 assert!(
                     !message.contains(KEY) && !message.contains(char::is_control),

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use skillwhet_core::edit::{Edit, Op};
 
 use super::{
-    request::{Evidence, Need, Receipt},
+    request::{EditorRequest, Need, ParsedReceipt},
     rule::Rule,
     trigger,
     words::{mentions, stems},
@@ -13,22 +13,22 @@ use super::{
 
 const MAX_EDITS: usize = 4;
 
-pub fn propose(evidence: &Evidence) -> Vec<Edit> {
-    let rules: Vec<Rule> = Rule::all_in(evidence.skill).collect();
+pub fn propose(shown: &EditorRequest) -> Vec<Edit> {
+    let rules: Vec<Rule> = Rule::all_in(shown.skill).collect();
     let mut needs = Vec::new();
-    for need in evidence.receipts.iter().flat_map(|receipt| &receipt.needs) {
+    for need in shown.receipts.iter().flat_map(|receipt| &receipt.needs) {
         if !needs.contains(need) {
             needs.push(*need);
         }
     }
     let mut lessons: Vec<_> =
-        needs.into_iter().map(|need| Lesson::new(need, &evidence.receipts, &rules)).collect();
+        needs.into_iter().map(|need| FailedCheck::new(need, &shown.receipts, &rules)).collect();
     lessons.sort_by_key(|lesson| Reverse(lesson.failing.len()));
 
-    let mut edits = Vec::from_iter(trigger::propose(evidence));
+    let mut edits = Vec::from_iter(trigger::propose(shown));
     for lesson in lessons {
         let is_new = |edit: &Edit| {
-            !evidence.rejected.contains(&edit.to_string())
+            !shown.rejected.contains(&edit.to_string())
                 && edits.iter().all(|earlier| earlier.op != edit.op)
         };
         let edit = lesson.guesses(&rules).into_iter().find(is_new);
@@ -39,15 +39,15 @@ pub fn propose(evidence: &Evidence) -> Vec<Edit> {
 }
 
 /// One failed check, with the receipts that it divides.
-struct Lesson<'a> {
+struct FailedCheck<'a> {
     need: Need<'a>,
-    /// Without those that the skill has a rule for: they are lapses, and teach nothing.
-    failing: Vec<&'a Receipt<'a>>,
-    others: Vec<&'a Receipt<'a>>,
+    /// Without those that the skill has a rule for: they are random slips, and teach nothing.
+    failing: Vec<&'a ParsedReceipt<'a>>,
+    others: Vec<&'a ParsedReceipt<'a>>,
 }
 
-impl<'a> Lesson<'a> {
-    fn new(need: Need<'a>, receipts: &'a [Receipt], rules: &[Rule]) -> Self {
+impl<'a> FailedCheck<'a> {
+    fn new(need: Need<'a>, receipts: &'a [ParsedReceipt], rules: &[Rule]) -> Self {
         let (mut failing, others): (Vec<_>, _) =
             receipts.iter().partition(|receipt| receipt.needs.contains(&need));
         failing.retain(|receipt| {
@@ -96,7 +96,7 @@ impl<'a> Lesson<'a> {
     fn telling_words(&self) -> Vec<(usize, &'a str)> {
         let stems: BTreeSet<_> =
             self.failing.iter().flat_map(|receipt| stems(&receipt.prompt)).collect();
-        let count = |receipts: &[&Receipt], stem| {
+        let count = |receipts: &[&ParsedReceipt], stem| {
             receipts.iter().filter(|receipt| mentions(&receipt.prompt, stem)).count()
         };
         let mut words: Vec<_> = stems

@@ -60,7 +60,7 @@ impl Model for Sim {
     }
 
     async fn chat(&self, request: &Request, _: &Progress) -> Result<Reply, CallError> {
-        let edits = editor::propose(&request::Evidence::read(&request.user));
+        let edits = editor::propose(&request::EditorRequest::read(&request.user));
         let reasoning = "Simulated: each rule is guessed from words that failing prompts share.";
         let text = serde_json::json!({"reasoning": reasoning, "edits": edits}).to_string();
         Ok(Reply { text, ending: Ending::Answered, usage: FREE })

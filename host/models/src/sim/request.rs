@@ -1,14 +1,14 @@
 //! The editor's request, read back.
 
 #[derive(Default)]
-pub struct Evidence<'a> {
+pub struct EditorRequest<'a> {
     /// The text of `SKILL.md`.
     pub skill: &'a str,
-    pub receipts: Vec<Receipt<'a>>,
+    pub receipts: Vec<ParsedReceipt<'a>>,
     pub rejected: &'a str,
 }
 
-pub struct Receipt<'a> {
+pub struct ParsedReceipt<'a> {
     pub task: &'a str,
     /// In lowercase.
     pub prompt: String,
@@ -24,22 +24,22 @@ pub struct Need<'a> {
     pub text: &'a str,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> EditorRequest<'a> {
     pub fn read(request: &'a str) -> Self {
-        let mut evidence = Self::default();
+        let mut shown = Self::default();
         for Section { name, label, body } in sections(request) {
             match name {
-                "skill" if evidence.skill.is_empty() => evidence.skill = body,
-                "receipt" => evidence.receipts.push(Receipt::read(label, body)),
-                "rejected" => evidence.rejected = body,
+                "skill" if shown.skill.is_empty() => shown.skill = body,
+                "receipt" => shown.receipts.push(ParsedReceipt::read(label, body)),
+                "rejected" => shown.rejected = body,
                 _ => {}
             }
         }
-        evidence
+        shown
     }
 }
 
-impl<'a> Receipt<'a> {
+impl<'a> ParsedReceipt<'a> {
     fn read(task: &'a str, text: &'a str) -> Self {
         let mut receipt =
             Self { task, prompt: String::new(), needs: Vec::new(), should_trigger: None };

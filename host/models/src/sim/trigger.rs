@@ -8,7 +8,7 @@ use skillwhet_core::{
 };
 
 use super::{
-    request::{Evidence, Receipt},
+    request::{EditorRequest, ParsedReceipt},
     words::{mentions, stems},
 };
 
@@ -36,21 +36,21 @@ fn fit(summary: &str, prompt: &str) -> usize {
 }
 
 /// One more sentence for the description, about the word that the most failures share.
-pub fn propose(evidence: &Evidence) -> Option<Edit> {
-    let skill = Skill::from_text("", evidence.skill);
+pub fn propose(shown: &EditorRequest) -> Option<Edit> {
+    let skill = Skill::from_text("", shown.skill);
     let frontmatter = skill.frontmatter().ok()?;
     let description = frontmatter.string("description")?.trim().trim_end_matches('.');
     let summary = skill.summary();
 
     let mut guesses = Vec::new();
     for (wanted, opening) in [(true, ALSO), (false, NOT)] {
-        let (mut failing, others): (Vec<&Receipt>, _) =
-            evidence.receipts.iter().partition(|receipt| receipt.should_trigger == Some(wanted));
+        let (mut failing, others): (Vec<&ParsedReceipt>, _) =
+            shown.receipts.iter().partition(|receipt| receipt.should_trigger == Some(wanted));
         // Lapses, and failures that the description has since mended, teach nothing.
         failing.retain(|receipt| (fit(&summary, &receipt.prompt) > 0) != wanted);
         let words = BTreeSet::from_iter(failing.iter().flat_map(|receipt| stems(&receipt.prompt)));
         for word in words {
-            let has_word = |receipt: &&&Receipt| mentions(&receipt.prompt, word);
+            let has_word = |receipt: &&&ParsedReceipt| mentions(&receipt.prompt, word);
             if fit(&summary, word) == 0 && !others.iter().any(|receipt| has_word(&receipt)) {
                 let fixes = failing.iter().filter(has_word).map(|receipt| receipt.task.to_owned());
                 guesses.push((Vec::from_iter(fixes), opening, word));
@@ -64,5 +64,5 @@ pub fn propose(evidence: &Evidence) -> Option<Edit> {
         let content = format!("{description}. {opening}{word}.");
         Edit { op: Op::SetDescription { content, when_to_use: None }, file: None, fixes }
     });
-    edits.find(|edit| !evidence.rejected.contains(&edit.to_string()))
+    edits.find(|edit| !shown.rejected.contains(&edit.to_string()))
 }

@@ -177,8 +177,8 @@ async fn a_prompt_that_the_server_cut_is_an_error_that_is_paid_for() {
     let progress = Progress::default();
     let fault = model.chat(&request, &progress).await;
     assert!(matches!(fault, Err(CallError::Unservable(m)) if m.contains("OLLAMA_CONTEXT_LENGTH")));
-    let signs = progress.signs();
-    assert_eq!((signs.usage.input_tokens, signs.model.as_deref()), (2050, Some("m-1")));
+    let state = progress.state();
+    assert_eq!((state.usage.input_tokens, state.model.as_deref()), (2050, Some("m-1")));
 }
 
 #[tokio::test]

@@ -62,7 +62,7 @@ async fn a_model_that_is_heard_from_to_the_end_needs_no_second_look() {
 #[tokio::test(start_paused = true)]
 async fn calls_that_time_out_count_towards_the_caps_across_resumes() {
     let bench = hanging(0..usize::MAX);
-    bench.model.signs.lock().unwrap().usage.assumed_cost = 1.0;
+    bench.model.state.lock().unwrap().usage.assumed_cost = 1.0;
     for _ in 0..5 {
         bench.runner(|parts| parts.caps.cost = Some(2.5)).run_all(jobs(9)).await.unwrap_err();
     }
@@ -75,7 +75,7 @@ async fn calls_that_time_out_count_towards_the_caps_across_resumes() {
 async fn a_failure_that_is_paid_for_counts_and_is_bought_three_times_at_most() {
     let error = CallError::Transient { message: "crashed".into(), retry_after: None };
     let bench = Bench::new(move |_| Err(error.clone()));
-    bench.model.signs.lock().unwrap().usage = Usage { cost: Some(1.0), ..Usage::default() };
+    bench.model.state.lock().unwrap().usage = Usage { cost: Some(1.0), ..Usage::default() };
     assert_eq!(Tally::of(&bench.runner(|_| {}).run_all(jobs(1)).await.unwrap()).missing, 1);
     let resumed = bench.runner(|parts| parts.caps.cost = Some(5.0));
     assert_eq!(resumed.run_all(jobs(9)).await, Err(Stop::CapReached("cost")));
@@ -85,7 +85,7 @@ async fn a_failure_that_is_paid_for_counts_and_is_bought_three_times_at_most() {
 #[tokio::test(start_paused = true)]
 async fn another_model_behind_the_same_name_blocks_the_run_unless_it_is_allowed() {
     let bench = Bench::new(|_| Ok(None));
-    let serve = |name: &str| bench.model.signs.lock().unwrap().model = Some(name.into());
+    let serve = |name: &str| bench.model.state.lock().unwrap().model = Some(name.into());
     serve("small-1");
     bench.runner(|_| {}).run_all(jobs(2)).await.unwrap();
     serve("small-2");

@@ -13,7 +13,7 @@ use skillwhet_core::{
     Digest, Progress, Rollout, Score, Scoring, Share, Skill, Split, Task, Tree,
     model::{CallError, Model, Reply, Request, Usage},
     plugin::{Grants, PluginFault, Scorer},
-    progress::Signs,
+    progress::ProgressState,
 };
 use skillwhet_runner::{Caps, RolloutJob, Runner, RunnerConfig};
 use skillwhet_store::{HeldRun, RunFolder};
@@ -51,7 +51,7 @@ impl Bench {
             script: Box::new(script),
             starts: Mutex::default(),
             hangs: Mutex::default(),
-            signs: Mutex::default(),
+            state: Mutex::default(),
         });
         Self { model, scorer: Arc::default(), run, _folder: folder }
     }
@@ -92,7 +92,7 @@ pub struct Scripted {
     /// The numbers of the calls that are never answered.
     pub hangs: Mutex<Range<usize>>,
     /// What each call shows of itself.
-    pub signs: Mutex<Signs>,
+    pub state: Mutex<ProgressState>,
 }
 
 impl Scripted {
@@ -102,7 +102,7 @@ impl Scripted {
             starts.push(Instant::now());
             starts.len() - 1
         };
-        *progress.signs() = self.signs.lock().unwrap().clone();
+        *progress.state() = self.state.lock().unwrap().clone();
         if self.hangs.lock().unwrap().contains(&number) {
             pending::<()>().await;
         }
@@ -125,7 +125,7 @@ impl Model for Scripted {
         progress: &Progress,
     ) -> Result<Rollout, CallError> {
         while let Some(is_heard) = task.fields.get(ENDLESS) {
-            progress.signs().steps += u64::from(*is_heard == true);
+            progress.state().steps += u64::from(*is_heard == true);
             sleep(SECOND).await;
         }
         if let Some(retry_after) = task.fields.get(REFUSED).and_then(|it| it.as_u64()) {

@@ -20,21 +20,21 @@ use tokio::{
 };
 
 use super::tokens;
-use crate::confine::Cell;
+use skillwhet_confine::PrivateDirs;
 
 /// How often the copy and the user's file are compared.
-const TICK: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// The longest that one agent is given to renew the login for all.
 const TIME_TO_RENEW: Duration = Duration::from_secs(15);
 /// How long a program outside this run has to save a login that it has just renewed.
 const TIME_TO_SAVE: Duration = Duration::from_secs(1);
 
-/// Stands for a login file, in every role that uses it.
+/// Lends one login file. Every role that uses the file shares it.
 pub struct Lender {
     file: PathBuf,
-    /// Held by the agent that is to renew the login. It keeps the last login that was tried so.
+    /// Held by the agent that is to renew the login. It holds the last login that an agent tried to renew.
     renewal: Turn<Vec<u8>>,
-    /// Read by each loan, so that it can be written only when none is out.
+    /// Each loan holds a read lock, so the write lock can be had only when no copy is in use.
     loans: RwLock<()>,
 }
 
@@ -46,9 +46,13 @@ impl Lender {
         all.entry(file.into()).or_insert_with(|| new().into()).clone()
     }
 
-    /// Copies the login to `place` in the cell's HOME. If it is due for renewal, one agent goes
+    /// Copies the login to `place` in the process's HOME. If it is due for renewal, one agent goes
     /// first, and the others start with what it saves.
-    pub async fn lend<'a>(&'a self, place: &'static str, cell: &Cell) -> io::Result<Loan<'a>> {
+    pub async fn lend<'a>(
+        &'a self,
+        place: &'static str,
+        dirs: &PrivateDirs,
+    ) -> io::Result<Loan<'a>> {
         let mut tried = self.renewal.lock().await;
         let bytes = fs::read(&self.file)?;
         let lent = parse(&bytes).unwrap_or_default();
@@ -61,8 +65,8 @@ impl Lender {
         } else if is_first {
             tried.clone_from(&bytes);
         }
-        fs::create_dir_all(cell.home().join(path::split(place).0))?;
-        let home = Folder::open(cell.home()).map_err(io::Error::other)?;
+        fs::create_dir_all(dirs.home().join(path::split(place).0))?;
+        let home = Folder::open(dirs.home()).map_err(io::Error::other)?;
         home.write_atomic(place, &bytes).map_err(io::Error::other)?;
         Ok(Loan {
             lender: self,
@@ -110,12 +114,12 @@ impl Lender {
     pub async fn is_renewed_since(&self, refused: &Value) -> bool {
         let renewed = async {
             while !self.read().is_some_and(|(_, now)| now != *refused && !tokens::is_blank(&now)) {
-                sleep(TICK).await;
+                sleep(POLL_INTERVAL).await;
             }
         };
         let given_up = async {
             while self.loans.try_write().is_err() {
-                sleep(TICK).await;
+                sleep(POLL_INTERVAL).await;
             }
             sleep(TIME_TO_SAVE).await;
         };
@@ -147,7 +151,7 @@ impl Loan<'_> {
     pub async fn tend_during<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
         loop {
-            if let Ok(outcome) = timeout(TICK, &mut work).await {
+            if let Ok(outcome) = timeout(POLL_INTERVAL, &mut work).await {
                 return outcome;
             }
             self.settle();

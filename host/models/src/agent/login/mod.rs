@@ -1,4 +1,4 @@
-//! The one thing of the user's that an agent is lent: its own login.
+//! Finds the user's login to an agent, which is the only credential that the agent is given.
 
 mod loan;
 mod tokens;
@@ -18,7 +18,7 @@ use crate::Confinement;
 
 /// Where an agent keeps its login.
 pub struct LoginPlace {
-    /// From HOME.
+    /// The login file's path from HOME.
     pub file: &'static str,
     /// A variable that moves the file, and the file's path from the folder that it names.
     pub moved: (&'static str, &'static str),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 /// Agents renew a login this many milliseconds before it expires.
-const MARGIN: i64 = 5 * 60 * 1000;
+const RENEWAL_MARGIN_MS: i64 = 5 * 60 * 1000;
 
 fn is_token(name: &str) -> bool {
     let name = name.to_lowercase();
@@ -50,7 +50,7 @@ fn expiry(login: &Value) -> Option<i64> {
 
 /// Whether an agent that starts now would renew it.
 pub fn is_due(login: &Value) -> bool {
-    expiry(login).is_some_and(|time| time < Timestamp::now().as_millisecond() + MARGIN)
+    expiry(login).is_some_and(|time| time < Timestamp::now().as_millisecond() + RENEWAL_MARGIN_MS)
 }
 
 /// Whether `new` lacks a token that `old` has, or has expired, and sooner.

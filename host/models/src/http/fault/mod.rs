@@ -28,7 +28,7 @@ pub enum Fault {
 }
 
 /// What it takes to class a fault and to name its remedy.
-pub struct Setting<'a> {
+pub struct FaultContext<'a> {
     pub endpoint: &'a Endpoint,
     pub vendor: Vendor,
     pub flag: &'static str,
@@ -68,8 +68,8 @@ impl Fault {
             && matches!(self, Fault::Rejected(rejection) if rejection.says(&[field]))
     }
 
-    pub fn classify(self, setting: &Setting) -> CallError {
-        let Setting { endpoint, flag, vendor: Vendor { url_var, .. }, .. } = setting;
+    pub fn classify(self, setting: &FaultContext) -> CallError {
+        let FaultContext { endpoint, flag, vendor: Vendor { url_var, .. }, .. } = setting;
         let transient = |message| CallError::Transient { message, retry_after: None };
         match self {
             Fault::Rejected(rejection) => explain(&rejection, setting),
@@ -112,8 +112,8 @@ fn holds_error(json: &Value) -> bool {
     }
 }
 
-fn explain(rejection: &Rejection, setting: &Setting) -> CallError {
-    let Setting { endpoint, flag, vendor: Vendor { url, url_var, key_var }, .. } = setting;
+fn explain(rejection: &Rejection, setting: &FaultContext) -> CallError {
+    let FaultContext { endpoint, flag, vendor: Vendor { url, url_var, key_var }, .. } = setting;
     let Rejection { status, wait, .. } = *rejection;
     let words = endpoint.quote(&rejection.words);
     let say = |remedy: &str| format!("{endpoint} returned an error ({status}: {words}); {remedy}");

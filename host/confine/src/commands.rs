@@ -18,8 +18,8 @@ use skillwhet_core::{
 use skillwhet_files::path;
 use tokio::sync::Semaphore;
 
-use super::{Cell, ConfineError, Confinement, Launch, Policy, process::Log};
-use crate::aside;
+use super::{ConfineError, Confinement, Launch, Policy, PrivateDirs, process::ClippedOutput};
+use crate::unblock;
 
 /// The exit code of a command that ran out of time, as `timeout` gives it.
 const TIMED_OUT: i32 = 124;
@@ -46,31 +46,31 @@ impl ConfinedCommands {
     ) -> Result<CommandRun, ConfineError> {
         let _core = self.cores.acquire().await;
         let confinement = self.confinement.clone();
-        let cell = aside(move || Cell::new(&confinement, &files)).await?;
-        let mut launch = Launch::script(&cell, command)?;
-        launch.env("TASK_OUTPUT", cell.put("answer.txt", answer)?);
-        let mut stdout = Log::default();
+        let dirs = unblock(move || PrivateDirs::new(&confinement, &files)).await?;
+        let mut launch = Launch::script(&dirs, command)?;
+        launch.env("TASK_OUTPUT", dirs.put("answer.txt", answer)?);
+        let mut stdout = ClippedOutput::default();
         let listen = |bytes: &[u8]| {
             stdout.push(bytes);
             ControlFlow::Continue(())
         };
-        let running = self.confinement.run(&cell, &launch, b"", listen);
+        let running = self.confinement.run(&dirs, &launch, b"", listen);
         let (exit_code, stderr) = match within(self.deadline, running).await {
             Some(finished) => finished.map(|end| (end.code.unwrap_or(1), end.stderr))?,
             None => {
                 // A score that was printed before the hang must not stand.
-                stdout = Log::default();
+                stdout = ClippedOutput::default();
                 (TIMED_OUT, format!("The command did not end within {:?}.", self.deadline))
             }
         };
-        let [stdout, stderr] = [stdout.text(), stderr].map(|text| cell.without_name(&text));
-        aside(move || drop(cell)).await;
+        let [stdout, stderr] = [stdout.text(), stderr].map(|text| dirs.without_name(&text));
+        unblock(move || drop(dirs)).await;
         Ok(CommandRun { exit_code, stdout, stderr })
     }
 
-    /// Whether what could not start is a program that the agent was to write, such as `./solve.sh`,
+    /// Whether the program that could not start is one that the agent was to write, such as `./solve.sh`,
     /// and not one of the suite's or a tool.
-    fn misses_work(&self, command: &str, task: &Task, files: &Tree, stderr: &str) -> bool {
+    fn lacks_agents_program(&self, command: &str, task: &Task, files: &Tree, stderr: &str) -> bool {
         let words = command.split(|c: char| c.is_whitespace() || ";&|()<>`\"'".contains(c));
         let is_blamed = |word: &&str| {
             // A bare name is `not found` on PATH, but is a missing file to an interpreter.
@@ -112,7 +112,7 @@ impl Commands for ConfinedCommands {
         let mut run = run.map_err(|error| error.to_string())?;
         // These codes leave a rollout unscored, which would drop the agent's failure from the score.
         if matches!(run.exit_code, 126 | 127)
-            && self.misses_work(command, task, &files, &run.stderr)
+            && self.lacks_agents_program(command, task, &files, &run.stderr)
         {
             run.exit_code = 1;
         }

@@ -1,4 +1,5 @@
-//! The folders of one process. It can write inside three of them, but cannot move or replace them.
+//! The private folders of one process: its workspace, HOME and TMPDIR. It can write inside them,
+//! but cannot move or replace them.
 
 use std::{
     env, fs, io,
@@ -14,40 +15,40 @@ use super::{ConfineError, Confinement};
 const PREFIX: &str = "skillwhet-cell-";
 
 /// Removed when dropped.
-pub struct Cell {
+pub struct PrivateDirs {
     root: PathBuf,
 }
 
-impl Cell {
+impl PrivateDirs {
     pub(super) fn empty() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(PREFIX).permissions(PermissionsExt::from_mode(0o700));
-        let cell = Self { root: builder.tempdir_in(env::temp_dir().canonicalize()?)?.keep() };
-        cell.writable().iter().try_for_each(fs::create_dir)?;
-        Ok(cell)
+        let dirs = Self { root: builder.tempdir_in(env::temp_dir().canonicalize()?)?.keep() };
+        dirs.writable().iter().try_for_each(fs::create_dir)?;
+        Ok(dirs)
     }
 
-    /// A cell with these files in its workspace, and the user's mounts.
+    /// Makes the folders, with these files in the workspace and the user's mounts.
     pub fn new(confinement: &Confinement, files: &Tree) -> Result<Self, ConfineError> {
-        let cell = Self::empty()?;
-        Folder::open(cell.home())?.write_tree("", &confinement.home)?;
+        let dirs = Self::empty()?;
+        Folder::open(dirs.home())?.write_tree("", &confinement.home)?;
         for (place, folder) in
             confinement.home_links.iter().filter(|it| !confinement.home.has(it.0))
         {
-            fs::create_dir_all(cell.home().join(path::split(place).0))?;
-            symlink(folder, cell.home().join(place))?;
+            fs::create_dir_all(dirs.home().join(path::split(place).0))?;
+            symlink(folder, dirs.home().join(place))?;
         }
-        let workspace = Folder::open(cell.workspace())?;
+        let workspace = Folder::open(dirs.workspace())?;
         workspace.write_tree("", files)?;
         for mount in confinement.policy.mounts.iter().filter(|mount| !mount.in_home) {
             workspace.write_tree(path::split(&mount.place).0, &Tree::default())?;
             workspace.remove(&mount.place)?;
-            symlink(mount.source.canonicalize()?, cell.workspace().join(&mount.place))?;
+            symlink(mount.source.canonicalize()?, dirs.workspace().join(&mount.place))?;
         }
-        Ok(cell)
+        Ok(dirs)
     }
 
-    /// The cells of every run on this machine.
+    /// The private folders of every run on this machine.
     pub(super) fn all() -> io::Result<impl Iterator<Item = PathBuf>> {
         let entries = fs::read_dir(env::temp_dir())?.flatten();
         let cells = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
@@ -75,14 +76,14 @@ impl Cell {
         [self.workspace(), self.home(), self.tmp()]
     }
 
-    /// `text` with the cell's paths made relative, since its random name would make the same
+    /// `text` with these paths made relative, since the root's random name would make the same
     /// failure read differently each time.
     pub fn without_name(&self, text: &str) -> String {
         let root = self.root.display();
         text.replace(&format!("{root}/workspace/"), "").replace(&format!("{root}/"), "../")
     }
 
-    /// Writes a file by its path from the root. Only for a cell whose process is yet to start.
+    /// Writes a file by its path from the root. Only for use before the process starts.
     pub fn put(&self, path: &str, content: impl AsRef<[u8]>) -> io::Result<PathBuf> {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
@@ -91,7 +92,7 @@ impl Cell {
     }
 }
 
-impl Drop for Cell {
+impl Drop for PrivateDirs {
     fn drop(&mut self) {
         if fs::remove_dir_all(&self.root).is_err() {
             // Some tools leave folders that are closed to writing, as Go's module cache is. And `rm`

@@ -5,7 +5,7 @@ use skillwhet_files::{
     Entry, FileError, Folder, Kind, Limits, MIB, Problem, names::is_litter, path,
 };
 
-use super::Cell;
+use super::PrivateDirs;
 
 const LIMITS: Limits =
     Limits { file_bytes: 64 * MIB, total_bytes: 128 * MIB, entries: 20_000, depth: 64 };
@@ -13,8 +13,8 @@ const LIMITS: Limits =
 /// Each marks a folder that a tool fills: a Python environment, a build cache.
 const TOOL_MARKERS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
-impl Cell {
-    /// Fails for a starting workspace that [`Cell::capture`] would refuse after the agent was paid.
+impl PrivateDirs {
+    /// Fails for a starting workspace that [`PrivateDirs::capture`] would refuse after the agent was paid.
     pub fn check_keepable(start: &Tree) -> Result<(), Problem> {
         let sizes = || start.iter().map(|(_, file)| file.bytes().len() as u64);
         if start.len() > LIMITS.entries {

@@ -31,7 +31,7 @@ impl Confinement {
     }
 
     /// What must be readable for `program` to start: its package, and its interpreter's.
-    pub(crate) fn installation(&self, program: &Path) -> Vec<PathBuf> {
+    pub fn installation(&self, program: &Path) -> Vec<PathBuf> {
         let interpreter = interpreter(program).and_then(|name| self.find(&name).ok());
         let mut paths = Vec::new();
         let files = [program].into_iter().chain(interpreter.as_deref());

@@ -1,6 +1,6 @@
 use std::{ffi::OsString, io, path::PathBuf};
 
-use super::Cell;
+use super::PrivateDirs;
 
 /// A process that is yet to start.
 #[derive(Default)]
@@ -8,7 +8,7 @@ pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub variables: Vec<(String, OsString)>,
-    /// Beyond the view and the cell.
+    /// What it may read besides the policy's paths and its private folders.
     pub read: Vec<PathBuf>,
     pub network: bool,
     /// Words on stderr that mean that the process has failed, though it would go on trying.
@@ -17,8 +17,8 @@ pub struct Launch {
 
 impl Launch {
     /// Runs a shell script from a file, since every process can read another's arguments.
-    pub fn script(cell: &Cell, script: &str) -> io::Result<Self> {
-        let args = vec![cell.put("command.sh", script)?.into()];
+    pub fn script(dirs: &PrivateDirs, script: &str) -> io::Result<Self> {
+        let args = vec![dirs.put("command.sh", script)?.into()];
         Ok(Self { program: "/bin/sh".into(), args, ..Self::default() })
     }
 

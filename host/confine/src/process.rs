@@ -1,4 +1,4 @@
-//! One process, with all that it starts.
+//! Runs one process, and ends it together with every process that it started.
 
 use std::{
     io, ops::ControlFlow, os::unix::process::ExitStatusExt, pin::pin, process::Stdio,
@@ -12,40 +12,40 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Cell, Confinement, Launch, Walls, system};
+use super::{Confinement, Launch, PrivateDirs, Restrictions, system};
 
 /// How much is kept of each end of a long log.
-const LOG_END: usize = 32 << 10;
-/// How long to listen, after the process has ended, to a stray child that holds its pipes.
-const LAST_WORDS: Duration = Duration::from_millis(200);
-/// How long a process that has said its fatal words has to report the failure itself.
+const OUTPUT_END_BYTES: usize = 32 << 10;
+/// How long output is still read after the process has ended, if a stray child holds its pipes.
+const DRAIN_TIME: Duration = Duration::from_millis(200);
+/// How long a process that has printed its `fatal_words` has to report the failure itself.
 const TIME_TO_REPORT: Duration = Duration::from_millis(1500);
 
 /// Reads a process's id, waits for its input to close, and ends that process's descendants (which
 /// only Linux lists) and its own group.
-const KEEPER: &str = r#"
+const WATCHDOG_SCRIPT: &str = r#"
 family() { for id do echo $id; family $(cat /proc/$id/task/*/children); done; }
 read child; read line
 kill -s KILL $(family $child) 0
 "#;
 
-pub struct Finished {
-    /// As a shell would give it; `None` if the listener had heard enough.
+pub struct ProcessExit {
+    /// As a shell would give it; `None` if `listen` ended the process.
     pub code: Option<i32>,
     pub stderr: String,
 }
 
 impl Confinement {
-    /// Runs a process in the cell's workspace, and passes its output to `listen` as it comes.
+    /// Runs a process in the workspace of `dirs`, and passes its output to `listen` as it comes.
     /// However this ends, even by a drop, the process group ends with it.
-    pub(crate) async fn run(
+    pub async fn run(
         &self,
-        cell: &Cell,
+        dirs: &PrivateDirs,
         launch: &Launch,
         input: &[u8],
         mut listen: impl FnMut(&[u8]) -> ControlFlow<()>,
-    ) -> io::Result<Finished> {
-        let mut group = Group::start(self.command(cell, launch)?)?;
+    ) -> io::Result<ProcessExit> {
+        let mut group = Group::start(self.command(dirs, launch)?)?;
         let child = &mut group.child;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut stdin), Some(mut stdout), Some(mut stderr)) = pipes else {
@@ -54,7 +54,8 @@ impl Confinement {
         // A process need not read its input.
         let mut feed = pin!(async move { _ = stdin.write_all(input).await });
         let (mut fed, mut out_open, mut err_open) = (false, true, true);
-        let (mut out, mut err, mut log) = (vec![0; 1 << 16], vec![0; 1 << 16], Log::default());
+        let (mut out, mut err, mut log) =
+            (vec![0; 1 << 16], vec![0; 1 << 16], ClippedOutput::default());
         let (mut code, mut deadline) = (None, None);
         while code.is_none() || out_open || err_open {
             tokio::select! {
@@ -62,14 +63,14 @@ impl Confinement {
                 status = group.child.wait(), if code.is_none() => {
                     let status = status?;
                     code = status.code().or(status.signal().map(|signal| 128 + signal));
-                    deadline = Some(Instant::now() + LAST_WORDS);
+                    deadline = Some(Instant::now() + DRAIN_TIME);
                     group.end();
                 }
                 () = &mut feed, if !fed => fed = true,
                 read = stdout.read(&mut out), if out_open => match read? {
                     0 => out_open = false,
                     length if listen(&out[..length]).is_break() => {
-                        return Ok(Finished { code: None, stderr: log.text() });
+                        return Ok(ProcessExit { code: None, stderr: log.text() });
                     }
                     _ => {}
                 },
@@ -90,33 +91,33 @@ impl Confinement {
         if let Some(words) = launch.fatal_words.filter(|_| code.is_none()) {
             stderr = stderr.lines().filter(|line| line.contains(words)).collect();
         }
-        Ok(Finished { code: code.or(Some(1)), stderr })
+        Ok(ProcessExit { code: code.or(Some(1)), stderr })
     }
 
-    fn command(&self, cell: &Cell, launch: &Launch) -> io::Result<Command> {
-        let walls = self.is_on().then(|| Walls {
-            read: [&self.view.open[..], &launch.read, &[cell.root().into()]].concat(),
-            write: cell.writable().into(),
+    fn command(&self, dirs: &PrivateDirs, launch: &Launch) -> io::Result<Command> {
+        let restrictions = self.is_on().then(|| Restrictions {
+            read: [&self.view.open[..], &launch.read, &[dirs.root().into()]].concat(),
+            write: dirs.writable().into(),
             network: launch.network,
             own_tmp: self.has_own_tmp,
         });
-        let mut command = system::command(&launch.program, cell, walls.as_ref())?;
-        command.args(&launch.args).current_dir(cell.workspace());
-        command.env_clear().envs(self.variables(cell, launch));
+        let mut command = system::command(&launch.program, dirs, restrictions.as_ref())?;
+        command.args(&launch.args).current_dir(dirs.workspace());
+        command.env_clear().envs(self.variables(dirs, launch));
         Ok(command)
     }
 }
 
 struct Group {
-    /// Leads the group, and ends it when its input closes: so even when skillwhet is killed.
-    keeper: Child,
+    /// Leads the group, and ends it when its input closes, which happens even if skillwhet is killed.
+    watchdog: Child,
     child: Child,
 }
 
 impl Group {
     fn start(mut command: Command) -> io::Result<Self> {
-        let keeper = Command::new("/bin/sh")
-            .args(["-c", KEEPER])
+        let watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG_SCRIPT])
             .env_clear()
             .current_dir("/")
             .stdin(Stdio::piped())
@@ -124,10 +125,10 @@ impl Group {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        command.process_group(Pid::as_raw(pid(&keeper)));
+        command.process_group(Pid::as_raw(pid(&watchdog)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let group = Self { child: command.spawn()?, keeper };
-        if let (Some(input), Some(id)) = (&group.keeper.stdin, group.child.id()) {
+        let group = Self { child: command.spawn()?, watchdog };
+        if let (Some(input), Some(id)) = (&group.watchdog.stdin, group.child.id()) {
             rustix::io::write(input, format!("{id}\n").as_bytes())?;
         }
         Ok(group)
@@ -136,10 +137,10 @@ impl Group {
     /// Neither process has been waited for while it has an id, so no id can be another's.
     fn end(&self) {
         // Agents start their tools in groups of their own.
-        for process in pid(&self.child).into_iter().flat_map(system::family) {
+        for process in pid(&self.child).into_iter().flat_map(system::process_tree) {
             _ = kill_process(process, Signal::KILL);
         }
-        _ = pid(&self.keeper).map(|group| kill_process_group(group, Signal::KILL));
+        _ = pid(&self.watchdog).map(|group| kill_process_group(group, Signal::KILL));
     }
 }
 
@@ -155,16 +156,16 @@ fn pid(child: &Child) -> Option<Pid> {
 
 /// The start and the end of some output.
 #[derive(Default)]
-pub struct Log {
+pub struct ClippedOutput {
     kept: Vec<u8>,
     cut: usize,
 }
 
-impl Log {
+impl ClippedOutput {
     pub fn push(&mut self, bytes: &[u8]) {
         self.kept.extend(bytes);
-        if self.kept.len() > 2 * LOG_END {
-            self.cut += self.kept.drain(LOG_END..self.kept.len() - LOG_END).len();
+        if self.kept.len() > 2 * OUTPUT_END_BYTES {
+            self.cut += self.kept.drain(OUTPUT_END_BYTES..self.kept.len() - OUTPUT_END_BYTES).len();
         }
     }
 
@@ -172,8 +173,8 @@ impl Log {
         if self.cut == 0 {
             return String::from_utf8_lossy(&self.kept).into();
         }
-        let [start, end] =
-            [&self.kept[..LOG_END], &self.kept[LOG_END..]].map(String::from_utf8_lossy);
+        let [start, end] = [&self.kept[..OUTPUT_END_BYTES], &self.kept[OUTPUT_END_BYTES..]]
+            .map(String::from_utf8_lossy);
         format!("{start}\n[... {} bytes cut ...]\n{end}", self.cut)
     }
 }

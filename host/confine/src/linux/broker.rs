@@ -1,6 +1,6 @@
 //! Unix sockets where Landlock cannot guard them. Each `connect` is handed to skillwhet, which
 //! makes it for the process, from its own copy of the address, unless it names a socket outside
-//! the cell. Letting the call go on after a look would let another thread change the address.
+//! its private folders. Letting the call go on after a look would let another thread change the address.
 
 use std::{
     collections::BTreeMap,
@@ -31,7 +31,7 @@ use rustix::{
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpOp};
 
 use super::{compile, own_tmp, when};
-use crate::confine::Cell;
+use crate::PrivateDirs;
 
 /// Whether this system lets a process act for its children. Docker's default rules do not.
 pub static IS_POSSIBLE: LazyLock<bool> = LazyLock::new(|| probe().is_ok());
@@ -50,9 +50,9 @@ struct Reach {
 
 impl Broker {
     /// Starts a thread that serves the process and its descendants for as long as they last.
-    pub fn start(cell: &Cell, own_tmp: bool) -> io::Result<Self> {
+    pub fn start(dirs: &PrivateDirs, own_tmp: bool) -> io::Result<Self> {
         let (broker, channel) = Self::new()?;
-        let reach = Reach { root: cell.root().into(), own_tmp: own_tmp.then(|| cell.tmp()) };
+        let reach = Reach { root: dirs.root().into(), own_tmp: own_tmp.then(|| dirs.tmp()) };
         thread::Builder::new().spawn(move || serve(&channel, reach))?;
         Ok(broker)
     }
@@ -180,8 +180,8 @@ fn act(listener: &OwnedFd, call: &libc::seccomp_notif, reach: &Reach) -> io::Res
     {
         return Err(io::Error::last_os_error());
     }
-    let (family, rest) = address.split_first_chunk().ok_or(Errno::INVAL)?;
-    match u16::from_ne_bytes(*family).into() {
+    let (process_tree, rest) = address.split_first_chunk().ok_or(Errno::INVAL)?;
+    match u16::from_ne_bytes(*process_tree).into() {
         libc::AF_UNIX => {
             let name = rest.split(|byte| *byte == 0).next().unwrap_or_default();
             let file = reach.open(call.pid, OsStr::from_bytes(name).as_ref())?;
@@ -198,7 +198,7 @@ fn act(listener: &OwnedFd, call: &libc::seccomp_notif, reach: &Reach) -> io::Res
 }
 
 impl Reach {
-    /// The socket that a thread knows by `name`, if it lies in the cell. An abstract one has none.
+    /// The socket that a thread knows by `name`, if it lies in its private folders.
     fn open(&self, thread: u32, name: &Path) -> io::Result<OwnedFd> {
         let mut path = fs::read_link(format!("/proc/{thread}/cwd"))?.join(name);
         if let Some(tmp) = self.own_tmp.as_ref().filter(|_| !path.starts_with(&self.root)) {

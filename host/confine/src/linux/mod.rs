@@ -26,12 +26,12 @@ use seccompiler::{
 use skillwhet_files::Problem;
 use tokio::process::Command;
 
-use super::{Cell, Walls};
+use super::{PrivateDirs, Restrictions};
 use broker::Broker;
 use own_tmp::OwnTmp;
 
 /// Landlock itself keeps a process out of the environment, memory and open files that `/proc`
-/// shows of any process outside its walls.
+/// shows of any process outside its sandbox.
 pub const READABLE: &[&str] = &[
     "/bin",
     "/etc",
@@ -66,17 +66,22 @@ struct Rules {
     broker: Option<Broker>,
 }
 
-pub fn command(program: &Path, cell: &Cell, walls: Option<&Walls>) -> io::Result<Command> {
-    let rules = walls.map(|walls| {
-        let ruleset = ruleset(walls).map_err(io::Error::other)?;
+pub fn command(
+    program: &Path,
+    dirs: &PrivateDirs,
+    restrictions: Option<&Restrictions>,
+) -> io::Result<Command> {
+    let rules = restrictions.map(|restrictions| {
+        let ruleset = ruleset(restrictions).map_err(io::Error::other)?;
         let ruleset = ruleset.ok_or_else(|| io::Error::other("the kernel offers no Landlock"))?;
-        let own_tmp = walls.own_tmp.then(|| OwnTmp::new(program, cell, walls)).transpose()?;
+        let own_tmp =
+            restrictions.own_tmp.then(|| OwnTmp::new(program, dirs, restrictions)).transpose()?;
         let is_brokered = !landlock_guards(AccessFs::ResolveUnix) && *broker::IS_POSSIBLE;
-        let broker = is_brokered.then(|| Broker::start(cell, walls.own_tmp)).transpose()?;
+        let broker = is_brokered.then(|| Broker::start(dirs, restrictions.own_tmp)).transpose()?;
         io::Result::Ok(Rules {
             own_tmp,
             ruleset,
-            filter: filter(walls.network, is_brokered)?,
+            filter: filter(restrictions.network, is_brokered)?,
             broker,
         })
     });
@@ -93,7 +98,7 @@ pub fn command(program: &Path, cell: &Cell, walls: Option<&Walls>) -> io::Result
 
 #[expect(unsafe_code)]
 fn enter(rules: Option<&Rules>) -> io::Result<()> {
-    // Orphans stay in the family, where `family` finds them.
+    // Orphans are adopted by this process, so that `process_tree` still finds them.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     let Some(Rules { own_tmp, ruleset, filter, broker }) = rules else { return Ok(()) };
     own_tmp.iter().try_for_each(OwnTmp::enter)?;
@@ -111,12 +116,12 @@ fn enter(rules: Option<&Rules>) -> io::Result<()> {
     if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-fn ruleset(walls: &Walls) -> Result<Option<OwnedFd>, Box<dyn Error + Send + Sync>> {
+fn ruleset(restrictions: &Restrictions) -> Result<Option<OwnedFd>, Box<dyn Error + Send + Sync>> {
     let (all, read) = (AccessFs::from_all(NEWEST), AccessFs::from_read(NEWEST));
     let mut ruleset =
         Ruleset::default().handle_access(all)?.scope(Scope::from_all(NEWEST))?.create()?;
-    let writable = walls.write.iter().map(|path| &**path).chain(DEVICES.map(Path::new));
-    let readable = walls.read.iter().map(|path| (&**path, read));
+    let writable = restrictions.write.iter().map(|path| &**path).chain(DEVICES.map(Path::new));
+    let readable = restrictions.read.iter().map(|path| (&**path, read));
     for (path, access) in readable.chain(writable.map(|path| (path, all))) {
         // `path_beneath_rules` passes over whatever fails to open, and a process that lacked a
         // rule for want of a descriptor would fail as if by its own fault.
@@ -186,14 +191,15 @@ fn compile(
 }
 
 /// A process and its descendants.
-pub fn family(first: Pid) -> Vec<Pid> {
-    let (mut family, mut next) = (vec![first], 0);
-    while let Some(&parent) = family.get(next) {
+pub fn process_tree(first: Pid) -> Vec<Pid> {
+    let (mut process_tree, mut next) = (vec![first], 0);
+    while let Some(&parent) = process_tree.get(next) {
         for thread in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
             let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            family.extend(children.split(' ').filter_map(|id| Pid::from_raw(id.parse().ok()?)));
+            process_tree
+                .extend(children.split(' ').filter_map(|id| Pid::from_raw(id.parse().ok()?)));
         }
         next += 1;
     }
-    family
+    process_tree
 }

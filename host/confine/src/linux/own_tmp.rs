@@ -1,5 +1,5 @@
 //! A `/tmp` and a `/dev/shm` of the process's own, for tools that ignore TMPDIR, as LibreOffice
-//! does. It takes a user namespace, which not every system allows; the walls hold without it.
+//! does. It takes a user namespace, which not every system allows; confinement holds without it.
 
 use std::{
     ffi::{CStr, CString},
@@ -14,7 +14,7 @@ use rustix::{
     process::{getegid, geteuid},
 };
 
-use crate::confine::{Cell, Walls};
+use crate::{PrivateDirs, Restrictions};
 
 pub const SHARED: [&str; 2] = ["/dev/shm", "/tmp"];
 
@@ -32,7 +32,11 @@ struct Bind {
 }
 
 impl OwnTmp {
-    pub fn new(program: &Path, cell: &Cell, walls: &Walls) -> io::Result<Self> {
+    pub fn new(
+        program: &Path,
+        dirs: &PrivateDirs,
+        restrictions: &Restrictions,
+    ) -> io::Result<Self> {
         let name = |path: &Path| CString::new(path.as_os_str().as_bytes());
         let mut binds = Vec::new();
         let mut bind = |from: &Path, to: &Path, is_writable| {
@@ -41,10 +45,12 @@ impl OwnTmp {
         };
         // What the process may reach in the real /tmp keeps its path. All that lies in its own
         // is open to writing as far as Landlock goes, so the rest is bound read-only.
-        let readable = walls.read.iter().map(|path| (path, false));
-        for (path, is_writable) in readable.chain(walls.write.iter().map(|path| (path, true))) {
+        let readable = restrictions.read.iter().map(|path| (path, false));
+        for (path, is_writable) in
+            readable.chain(restrictions.write.iter().map(|path| (path, true)))
+        {
             let Ok(below) = path.strip_prefix("/tmp") else { continue };
-            let place = cell.tmp().join(below);
+            let place = dirs.tmp().join(below);
             if path.is_dir() {
                 fs::create_dir_all(&place)?;
             } else if path.exists() {
@@ -56,14 +62,14 @@ impl OwnTmp {
             bind(path, &place, is_writable)?;
         }
         // So does a link by which the program is started.
-        if let Ok(place) = program.strip_prefix("/tmp").map(|below| cell.tmp().join(below))
+        if let Ok(place) = program.strip_prefix("/tmp").map(|below| dirs.tmp().join(below))
             && !place.exists()
         {
             place.parent().map_or(Ok(()), fs::create_dir_all)?;
             symlink(program.canonicalize()?, place)?;
         }
         for shared in SHARED.map(Path::new).into_iter().filter(|it| it.is_dir()) {
-            bind(&cell.tmp(), shared, true)?;
+            bind(&dirs.tmp(), shared, true)?;
         }
         let same = |id: u32| format!("{id} {id} 1");
         let identity = [
@@ -71,7 +77,7 @@ impl OwnTmp {
             (c"/proc/self/uid_map", same(geteuid().as_raw())),
             (c"/proc/self/gid_map", same(getegid().as_raw())),
         ];
-        Ok(Self { identity, binds, workspace: name(&cell.workspace())? })
+        Ok(Self { identity, binds, workspace: name(&dirs.workspace())? })
     }
 
     #[expect(unsafe_code)]

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use skillwhet_core::Tree;
 use skillwhet_files::{Entry, Folder, Kind, SKILL_LIMITS, path};
 
-use super::{ConfineError, View};
+use super::{ConfineError, ReadablePaths};
 
-/// A file or folder of the user's that appears in each cell, written `SOURCE[:PLACE]`.
+/// A file or folder of the user's that each process is given, written `SOURCE[:PLACE]`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mount {
     pub source: PathBuf,
@@ -61,7 +61,7 @@ impl FromStr for Variable {
 }
 
 /// The files that the mounts put in HOME, without any that are hidden.
-pub fn home_files(mounts: &[Mount], view: &View) -> Result<Tree, ConfineError> {
+pub fn home_files(mounts: &[Mount], view: &ReadablePaths) -> Result<Tree, ConfineError> {
     let mut home = Tree::default();
     for Mount { source, place, .. } in mounts.iter().filter(|mount| mount.in_home) {
         let source = source.canonicalize()?;

@@ -11,19 +11,19 @@ use super::{ConfineError, system};
 /// Paths that neither a system folder nor a grant of a folder around them opens.
 #[derive(Clone, Debug, Default)]
 pub struct Hidden {
-    /// Of which no part can be granted: the suite's files, runs, a repository's history.
+    /// No part of these can be granted: the suite's files, runs, a repository's history.
     pub secret: Vec<PathBuf>,
-    /// Of which a part can be granted by name, as a repository's virtualenv.
+    /// A part of these can be granted by name, such as a repository's virtualenv.
     pub private: Vec<PathBuf>,
 }
 
-pub struct View {
+pub struct ReadablePaths {
     hidden: Hidden,
-    /// Readable with all that they hold. None has a link in it.
+    /// These are readable with all that they hold. No path here passes through a link.
     pub open: Vec<PathBuf>,
 }
 
-impl View {
+impl ReadablePaths {
     pub fn new<'a>(
         granted: impl Iterator<Item = &'a PathBuf>,
         toolchains: &[PathBuf],
@@ -121,7 +121,7 @@ mod tests {
             private: vec![root.join("repo")],
         };
         let view = |granted: &[&str]| {
-            View::new(
+            ReadablePaths::new(
                 Vec::from_iter(granted.iter().map(|path| root.join(path))).iter(),
                 &[],
                 &hidden,

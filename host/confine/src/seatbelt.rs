@@ -9,7 +9,7 @@ use std::{
 use rustix::process::Pid;
 use tokio::process::Command;
 
-use super::{Cell, Walls};
+use super::{PrivateDirs, Restrictions};
 
 /// Not all of `/System`, since `/System/Volumes/Data` is another way to the user's files.
 pub const READABLE: &[&str] = &[
@@ -40,14 +40,18 @@ const NETWORK: &str = r#"(allow network-outbound (remote ip) (literal "/private/
 (allow network-bind network-inbound (local ip))
 "#;
 
-pub fn command(program: &Path, _: &Cell, walls: Option<&Walls>) -> io::Result<Command> {
-    let Some(walls) = walls else { return Ok(Command::new(program)) };
+pub fn command(
+    program: &Path,
+    _: &PrivateDirs,
+    restrictions: Option<&Restrictions>,
+) -> io::Result<Command> {
+    let Some(restrictions) = restrictions else { return Ok(Command::new(program)) };
     let mut command = Command::new("/usr/bin/sandbox-exec");
-    command.arg("-p").arg(profile(walls)).arg(program);
+    command.arg("-p").arg(profile(restrictions)).arg(program);
     Ok(command)
 }
 
-fn profile(walls: &Walls) -> String {
+fn profile(restrictions: &Restrictions) -> String {
     let allow = |operations: &str, paths: &[PathBuf]| -> String {
         let rule = |path: &PathBuf| {
             let quoted = path.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
@@ -55,12 +59,12 @@ fn profile(walls: &Walls) -> String {
         };
         paths.iter().map(rule).collect()
     };
-    let read = allow("file-read-data", &walls.read);
-    let write = allow("file-read-data file-write* network*", &walls.write);
-    [CLOSED, &read, &write, if walls.network { NETWORK } else { "" }].concat()
+    let read = allow("file-read-data", &restrictions.read);
+    let write = allow("file-read-data file-write* network*", &restrictions.write);
+    [CLOSED, &read, &write, if restrictions.network { NETWORK } else { "" }].concat()
 }
 
-pub fn family(first: Pid) -> Vec<Pid> {
+pub fn process_tree(first: Pid) -> Vec<Pid> {
     vec![first]
 }
 
@@ -71,7 +75,8 @@ mod tests {
     #[test]
     fn a_path_stays_one_string() {
         let read = vec![r#"/a"))(allow default\"#.into()];
-        let profile = profile(&Walls { read, write: Vec::new(), network: false, own_tmp: false });
+        let profile =
+            profile(&Restrictions { read, write: Vec::new(), network: false, own_tmp: false });
         let rule = r#"(allow file-read-data (subpath "/a\"))(allow default\\"))"#;
         assert_eq!(profile.strip_prefix(CLOSED).map(str::trim), Some(rule));
     }

@@ -1,9 +1,12 @@
-//! Running other people's programs where they cannot find the answers.
+//! Runs agents and a suite's commands where they cannot read the answers.
+//!
+//! [`Confinement::prove`] checks that a [`Policy`] holds on this machine. [`Confinement::run`] then
+//! runs each [`Launch`] in [`PrivateDirs`] of its own.
 
 mod canary;
 mod capture;
-mod cell;
 mod commands;
+mod dirs;
 mod grants;
 mod launch;
 #[cfg(target_os = "linux")]
@@ -23,23 +26,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(crate) use cell::Cell;
 pub use commands::ConfinedCommands;
+pub use dirs::PrivateDirs;
 pub use grants::{Mount, Variable};
-pub(crate) use launch::Launch;
+pub use launch::Launch;
 #[cfg(target_os = "linux")]
 use linux as system;
-pub(crate) use process::Finished;
+pub use process::ProcessExit;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;
 use skillwhet_core::Tree;
 use skillwhet_files::FileError;
 use toolchains::Toolchains;
 pub use view::Hidden;
-use view::View;
+use view::ReadablePaths;
 
 /// Variables of the user's that every process gets.
-const HARMLESS: [&str; 6] = ["LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"];
+const INHERITED_VARIABLES: [&str; 6] = ["LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"];
 
 /// What the user grants, and what must stay out of sight.
 #[derive(Clone, Default)]
@@ -63,7 +66,7 @@ impl Policy {
 /// A policy that has been seen to hold on this machine.
 pub struct Confinement {
     policy: Policy,
-    view: View,
+    view: ReadablePaths,
     /// What the mounts and the version managers put in each private HOME.
     home: Tree,
     home_links: Vec<(&'static str, PathBuf)>,
@@ -95,19 +98,20 @@ pub enum ConfineError {
 }
 
 impl Confinement {
-    /// Checks the grants, and has a canary try the walls.
+    /// Checks the grants, and runs a test process to see that the restrictions hold.
     pub async fn prove(mut policy: Policy) -> Result<Self, ConfineError> {
         for variable in &mut policy.variables {
             let inherited = || policy.environment.get(OsStr::new(&variable.name)).cloned();
             let value = variable.value.take().or_else(inherited);
             variable.value = Some(value.ok_or_else(|| ConfineError::Unset(variable.name.clone()))?);
         }
-        // Made first, so that the view leaves out the folder in which later cells will appear.
-        let outside = Cell::empty()?;
-        policy.hidden.secret.extend(Cell::all()?);
+        // Made first, so that the view leaves out the folder in which later processes get theirs.
+        let outside = PrivateDirs::empty()?;
+        policy.hidden.secret.extend(PrivateDirs::all()?);
         let mounted = policy.mounts.iter().map(|mount| &mount.source);
         let Toolchains { readable, links: home_links, choices } = Toolchains::find(&policy);
-        let view = View::new(policy.read.iter().chain(mounted), &readable, &policy.hidden)?;
+        let view =
+            ReadablePaths::new(policy.read.iter().chain(mounted), &readable, &policy.hidden)?;
         let home = choices.with(&grants::home_files(&policy.mounts, &view)?);
         let mut confinement = Self { policy, view, home, home_links, has_own_tmp: true };
         if confinement.is_on() && canary::prove(&confinement, &outside).await.is_err() {
@@ -121,11 +125,13 @@ impl Confinement {
         !self.policy.unconfined
     }
 
-    pub(crate) fn user_var(&self, name: &str) -> Option<&OsStr> {
+    /// One of the user's variables, unless it is blank.
+    pub fn user_var(&self, name: &str) -> Option<&OsStr> {
         self.policy.user_var(name)
     }
 
-    pub(crate) fn granted_var(&self, name: &str) -> Option<&OsStr> {
+    /// The value of a variable that the policy passes to every process.
+    pub fn granted_var(&self, name: &str) -> Option<&OsStr> {
         self.policy.variables.iter().rfind(|variable| variable.name == name)?.value.as_deref()
     }
 
@@ -138,7 +144,7 @@ impl Confinement {
     }
 
     /// The whole environment of a process.
-    fn variables(&self, cell: &Cell, launch: &Launch) -> BTreeMap<OsString, OsString> {
+    fn variables(&self, dirs: &PrivateDirs, launch: &Launch) -> BTreeMap<OsString, OsString> {
         // A shell would find a program in a closed folder, and fail instead of looking further.
         let is_open = |folder: &PathBuf| {
             let holds_own = |real: PathBuf| launch.read.iter().any(|p| p.parent() == Some(&real));
@@ -148,10 +154,12 @@ impl Confinement {
                 || folder.canonicalize().is_ok_and(holds_own)
         };
         let path = env::join_paths(self.search_path().filter(is_open)).unwrap_or_default();
-        let own = [("HOME", cell.home()), ("TMPDIR", cell.tmp()), ("PWD", cell.workspace())];
+        let own = [("HOME", dirs.home()), ("TMPDIR", dirs.tmp()), ("PWD", dirs.workspace())];
         let mut all = BTreeMap::new();
         let mut set = |name: &str, value: &OsStr| _ = all.insert(name.into(), value.into());
-        HARMLESS.iter().for_each(|name| self.user_var(name).into_iter().for_each(|v| set(name, v)));
+        INHERITED_VARIABLES
+            .iter()
+            .for_each(|name| self.user_var(name).into_iter().for_each(|v| set(name, v)));
         own.iter().for_each(|(name, folder)| set(name, folder.as_os_str()));
         set("TERM", "dumb".as_ref());
         launch.variables.iter().for_each(|(name, value)| set(name, value));
@@ -164,10 +172,15 @@ impl Confinement {
 }
 
 /// What one process may reach, as the system is told it.
-struct Walls {
+struct Restrictions {
     read: Vec<PathBuf>,
     write: Vec<PathBuf>,
     network: bool,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     own_tmp: bool,
+}
+
+/// Does work with files on another thread, so that it does not hold up the calls in flight.
+pub async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("work with files does not panic")
 }
