@@ -2,12 +2,13 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
+use skillwhet_confine::{ConfineError, Confinement};
 use skillwhet_core::{
     Progress, Scoring, Setting, Skill, Split, Suite, Task,
     model::{CallError, Request, Role, Usage},
     text::one_line,
 };
-use skillwhet_models::{ConfineError, Confinement, Offer};
+use skillwhet_models::Offer;
 use skillwhet_runner::Stop;
 
 use crate::{

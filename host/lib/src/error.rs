@@ -3,6 +3,7 @@
 
 use std::{io, path::PathBuf};
 
+use skillwhet_confine::ConfineError;
 use skillwhet_core::{
     SkillError, Split,
     model::Role,
@@ -11,7 +12,7 @@ use skillwhet_core::{
     text::{count, one_line},
 };
 use skillwhet_files::FileError;
-use skillwhet_models::{ConfineError, ConnectError};
+use skillwhet_models::ConnectError;
 use skillwhet_runner::Stop;
 use skillwhet_sandbox::{Capability, TaskError};
 use skillwhet_suites::SuiteError;

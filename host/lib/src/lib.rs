@@ -39,9 +39,10 @@ pub use host::Host;
 pub use inputs::Inputs;
 pub use options::{Limits, ModelOptions, Options, Roles};
 pub use run::{Outcome, Run};
+pub use skillwhet_confine::{Mount, Variable};
 /// Skills, tasks, scores, and the [`Model`](core::model::Model) trait.
 pub use skillwhet_core as core;
-pub use skillwhet_models::{Header, ModelSpec, Mount, Price, Variable};
+pub use skillwhet_models::{Header, ModelSpec, Price};
 pub use skillwhet_runner::Stop;
 pub use skillwhet_train::{EditorSettings, GateSettings, Settings};
 pub use stored::{Adoption, Audit, Exported, Leak, StoredRun, Version};

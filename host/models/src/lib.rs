@@ -17,9 +17,7 @@ use skillwhet_core::model::Model;
 pub use agent::{Cli, Login};
 pub use connection::{ConnectError, Connection, Header, Key, Offer};
 pub use http::{Protocol, Vendor};
-pub use skillwhet_confine::{
-    ConfineError, ConfinedCommands, Confinement, Hidden, Mount, Policy, Variable,
-};
+use skillwhet_confine::Confinement;
 pub use spec::{ModelSpec, SpecError};
 pub use usage::Price;
 

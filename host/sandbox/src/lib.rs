@@ -16,6 +16,6 @@ pub use call::Clock;
 pub use compile::serve_compiler;
 pub use host::Capability;
 pub use kinds::{LintRules, Scorers, TaskError, Validators};
-pub use limits::Limits;
+pub use limits::PluginLimits;
 pub use plugin::{Plugin, PluginKind, Plugins, Recipe};
 pub use sandbox::{Options, Sandbox};

@@ -4,7 +4,7 @@ const MIB: usize = 1 << 20;
 
 /// What one call of a plugin, or compiling it, may use. Sizes are in bytes.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct PluginLimits {
     /// Processor time, so that a busy machine does not use it up.
     pub run_time: Duration,
     /// Time spent waiting in WASI.
@@ -28,7 +28,7 @@ pub struct Limits {
     pub compile_time: Duration,
 }
 
-impl Default for Limits {
+impl Default for PluginLimits {
     fn default() -> Self {
         Self {
             run_time: Duration::from_secs(5),

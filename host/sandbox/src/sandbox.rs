@@ -9,8 +9,8 @@ use skillwhet_core::{plugin::PluginFault, text::one_line};
 use wasmtime::component::{InstancePre, Linker};
 
 use crate::{
-    Limits, Plugin, PluginKind, Plugins,
-    call::{Clock, Copies, Guest, State, Turns},
+    Plugin, PluginKind, PluginLimits, Plugins,
+    call::{CallState, Clock, Copies, Guest, Turns},
     compile::{self, Compiler},
     host,
     plugin::fault,
@@ -24,17 +24,17 @@ pub struct Options {
     /// A program and its arguments, which call [`serve_compiler`](crate::serve_compiler).
     /// Without one, a suite's plugins are compiled in this process, with no bound but their size.
     pub compiler: Option<(PathBuf, Vec<OsString>)>,
-    pub limits: Limits,
+    pub limits: PluginLimits,
 }
 
 /// Compiles and links plugins. What it loads may outlive it.
 pub struct Sandbox {
     compiler: Compiler,
-    linker: Linker<State>,
+    linker: Linker<CallState>,
     turns: Turns,
     copies: Copies,
     logs: Option<Sender<String>>,
-    limits: Limits,
+    limits: PluginLimits,
     clock: Clock,
 }
 
@@ -68,7 +68,7 @@ impl Sandbox {
     pub(crate) async fn load<W>(
         &self,
         plugin: &Plugin,
-        world: fn(InstancePre<State>) -> wasmtime::Result<W>,
+        world: fn(InstancePre<CallState>) -> wasmtime::Result<W>,
     ) -> Result<Guest<W>, PluginFault> {
         let refuse = |problem| fault(plugin.name(), problem);
         let digest = plugin.source.digest();
@@ -95,7 +95,7 @@ impl Sandbox {
         &self,
         plugins: &Plugins,
         kind: PluginKind,
-        world: fn(InstancePre<State>) -> wasmtime::Result<W>,
+        world: fn(InstancePre<CallState>) -> wasmtime::Result<W>,
     ) -> Result<Vec<Guest<W>>, PluginFault> {
         let mut guests = Vec::new();
         for plugin in plugins.of_kind(kind) {

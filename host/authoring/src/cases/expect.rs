@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::Outcome;
+use super::PluginOutput;
 
 /// Enough for a share such as 2/3 to be written as 0.667.
 const TOLERANCE: f64 = 0.0005;
@@ -21,11 +21,11 @@ pub struct Expect {
 
 impl Expect {
     /// Each completes "expected".
-    pub fn mismatches(&self, outcome: &Outcome) -> Vec<String> {
+    pub fn mismatches(&self, outcome: &PluginOutput) -> Vec<String> {
         let (score, error) = match outcome {
-            Outcome::Score(score) => (Some(score), None),
-            Outcome::Error(error) => (None, Some(error)),
-            Outcome::Findings(_) | Outcome::Objections(_) => (None, None),
+            PluginOutput::Score(score) => (Some(score), None),
+            PluginOutput::Error(error) => (None, Some(error)),
+            PluginOutput::Findings(_) | PluginOutput::Objections(_) => (None, None),
         };
         let (mut failed, messages): (Vec<_>, Vec<_>) = outcome.failures().into_iter().unzip();
         failed.sort_unstable();

@@ -1,4 +1,4 @@
-//! Trying a plugin on cases, which are [`written`] in a file or taken from a [`StoredRun`].
+//! Trying a plugin on cases, which are [`written`] in a file or taken from a run, as [`RunCases`].
 
 mod expect;
 mod report;
@@ -11,7 +11,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use expect::Expect;
 pub use report::Report;
-use report::{Outcome, Trial};
+use report::{CaseResult, PluginOutput};
 use serde::Deserialize;
 use skillwhet_core::{
     Receipt, Rollout, Skill, Task,
@@ -19,7 +19,7 @@ use skillwhet_core::{
     plugin::{CommandRun, EditLimits, Grants, Linter, Proposal, Scorer, TrainText, Validator},
 };
 use skillwhet_sandbox::Sandbox;
-pub use stored::StoredRun;
+pub use stored::RunCases;
 pub use written::written;
 
 use crate::{Subject, subject::Loaded};
@@ -77,24 +77,24 @@ pub async fn run(
     for case in cases {
         let Case { name, input, expect } = case?;
         logs.try_iter().for_each(drop);
-        let outcome = call(&plugin, input).await.unwrap_or_else(Outcome::Error);
+        let outcome = call(&plugin, input).await.unwrap_or_else(PluginOutput::Error);
         let log = logs.try_iter().flat_map(|log| Vec::from_iter(log.lines().map(String::from)));
-        trials.push(Trial::new(name, expect.mismatches(&outcome), outcome, log.collect()));
+        trials.push(CaseResult::new(name, expect.mismatches(&outcome), outcome, log.collect()));
     }
     Ok(Report::new(trials))
 }
 
-async fn call(plugin: &Loaded, input: Input) -> Result<Outcome, String> {
+async fn call(plugin: &Loaded, input: Input) -> Result<PluginOutput, String> {
     let outcome = match (plugin, input) {
         (Loaded::Scorer(scorer), Input::Rollout(task, rollout, canned)) => {
             scorer.validate(&task).await.map_err(|refusal| refusal.problem)?;
-            scorer.score(&task, &rollout, canned).await.map(Outcome::Score)
+            scorer.score(&task, &rollout, canned).await.map(PluginOutput::Score)
         }
         (Loaded::LintRule(rule), Input::Skill(skill)) => {
-            rule.lint(&skill).await.map(Outcome::Findings)
+            rule.lint(&skill).await.map(PluginOutput::Findings)
         }
         (Loaded::Validator(validator), Input::Proposal(proposal)) => {
-            validator.review(&proposal).await.map(Outcome::objections)
+            validator.review(&proposal).await.map(PluginOutput::objections)
         }
         _ => unreachable!("cases are made for the kind of their plugin"),
     };

@@ -11,15 +11,15 @@ use skillwhet_core::{
 pub struct Report {
     pub passed: usize,
     pub failed: usize,
-    cases: Vec<Trial>,
+    cases: Vec<CaseResult>,
 }
 
 #[derive(Serialize)]
-pub struct Trial {
+pub struct CaseResult {
     name: String,
     passed: bool,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: PluginOutput,
     /// What the case expected and did not get.
     expected: Vec<String>,
     log: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Trial {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum PluginOutput {
     Score(Score),
     Findings(Vec<Finding>),
     Objections(Vec<Raised>),
@@ -41,19 +41,24 @@ pub struct Raised {
 }
 
 impl Report {
-    pub(super) fn new(cases: Vec<Trial>) -> Self {
+    pub(super) fn new(cases: Vec<CaseResult>) -> Self {
         let passed = cases.iter().filter(|case| case.passed).count();
         Self { passed, failed: cases.len() - passed, cases }
     }
 }
 
-impl Trial {
-    pub fn new(name: String, expected: Vec<String>, outcome: Outcome, log: Vec<String>) -> Self {
+impl CaseResult {
+    pub fn new(
+        name: String,
+        expected: Vec<String>,
+        outcome: PluginOutput,
+        log: Vec<String>,
+    ) -> Self {
         Self { name, passed: expected.is_empty(), outcome, expected, log }
     }
 }
 
-impl Outcome {
+impl PluginOutput {
     pub fn objections(objections: Vec<Objection>) -> Self {
         let raised = |Objection { rule, message }| Raised { rule, message };
         Self::Objections(objections.into_iter().map(raised).collect())
@@ -77,15 +82,17 @@ impl Outcome {
     }
 }
 
-impl fmt::Display for Trial {
+impl fmt::Display for CaseResult {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut details =
             Vec::from_iter(self.expected.iter().map(|what| format!("expected {what}")));
         let summary = match &self.outcome {
-            Outcome::Score(score) => format!("hard {}, soft {:.3}", score.hard, score.soft.get()),
-            Outcome::Findings(findings) => count(findings.len(), "finding"),
-            Outcome::Objections(objections) => count(objections.len(), "objection"),
-            Outcome::Error(error) => {
+            PluginOutput::Score(score) => {
+                format!("hard {}, soft {:.3}", score.hard, score.soft.get())
+            }
+            PluginOutput::Findings(findings) => count(findings.len(), "finding"),
+            PluginOutput::Objections(objections) => count(objections.len(), "objection"),
+            PluginOutput::Error(error) => {
                 details.push(error.clone());
                 "error".into()
             }

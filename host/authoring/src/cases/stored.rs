@@ -19,7 +19,7 @@ use crate::Subject;
 
 type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + 'a>;
 
-pub struct StoredRun<'a> {
+pub struct RunCases<'a> {
     pub journal: &'a dyn Journal,
     pub attempts: Vec<(Digest, Attempt)>,
     pub suite: Suite,
@@ -32,7 +32,7 @@ pub struct StoredRun<'a> {
     pub scoring: Option<Map<String, Value>>,
 }
 
-impl StoredRun<'_> {
+impl RunCases<'_> {
     pub fn cases<'a>(&'a self, subject: &'a Subject) -> Result<Cases<'a>> {
         Ok(match subject.kind() {
             PluginKind::Scorer => self.rollouts(subject),

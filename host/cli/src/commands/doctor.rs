@@ -4,9 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use skillwhet_confine::Confinement;
 use skillwhet_core::{model::Spend, text::count};
 use skillwhet_lib::{Diagnosis, Options, Route, Stop};
-use skillwhet_models::{Cli, Confinement};
+use skillwhet_models::Cli;
 
 use crate::{
     exit::Exit,

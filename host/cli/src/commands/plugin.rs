@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use skillwhet_authoring::{
     Language, Project, Subject, World,
-    cases::{self, StoredRun},
+    cases::{self, RunCases},
 };
 use skillwhet_lib::plan::Work;
 
@@ -113,7 +113,7 @@ async fn test(args: TestArgs, terminal: &Terminal) -> Result<Exit> {
     let report = if let Some(path) = &args.run {
         let run = skillwhet_lib::StoredRun::open(path)?;
         let journal = &**run.folder().journal();
-        let stored = StoredRun {
+        let stored = RunCases {
             journal,
             attempts: journal.attempts()?,
             suite: run.suite()?,

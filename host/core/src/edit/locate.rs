@@ -14,7 +14,9 @@ impl Edit {
             (Op::SetDescription { .. }, _) | (_, None | Some("" | Skill::FILE)) => skill.path(),
             (_, Some(file)) => file,
         };
-        let page = Page::new(skill.markdown(file).ok_or_else(|| Refusal::NoSuchFile(file.into()))?);
+        let page = MarkdownFile::new(
+            skill.markdown(file).ok_or_else(|| Refusal::NoSuchFile(file.into()))?,
+        );
         let (bytes, text) = match &self.op {
             Op::Append { content } => page.insert(page.text.len(), content)?,
             Op::InsertAfter { target, content } => {
@@ -40,13 +42,13 @@ impl Edit {
 type Change = (Range<usize>, String);
 
 /// One Markdown file.
-struct Page<'a> {
+struct MarkdownFile<'a> {
     text: &'a str,
     newline: &'static str,
     open: Vec<Range<usize>>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> MarkdownFile<'a> {
     fn new(text: &'a str) -> Self {
         let crlf = 2 * text.matches("\r\n").count() > text.matches('\n').count();
         Self { text, newline: if crlf { "\r\n" } else { "\n" }, open: open_parts(text) }

@@ -3,8 +3,8 @@
 use std::{ffi::OsString, fmt, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use skillwhet_confine::{Mount, Variable};
 use skillwhet_core::Suite;
-use skillwhet_models::{Mount, Variable};
 
 use super::memory;
 use crate::{Error, Result};

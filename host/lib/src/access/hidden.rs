@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use skillwhet_confine::Hidden;
 use skillwhet_core::Suite;
-use skillwhet_models::Hidden;
 
 use crate::home;
 

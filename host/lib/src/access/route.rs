@@ -2,11 +2,12 @@
 
 use std::{env, fmt, sync::Arc};
 
+use skillwhet_confine::Confinement;
 use skillwhet_core::{
     Setting,
     model::{Model, Role},
 };
-use skillwhet_models::{Confinement, Connection, Key, ModelSpec, Offer, connect};
+use skillwhet_models::{Connection, Key, ModelSpec, Offer, connect};
 
 use super::Permissions;
 use crate::{Error, Options, Result, plan::Choice};

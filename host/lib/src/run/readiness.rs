@@ -2,13 +2,14 @@
 
 use std::{env, sync::Arc, time::Duration};
 
+use skillwhet_confine::{ConfinedCommands, Confinement, Hidden, Policy};
 use skillwhet_core::{
     Suite, Task,
     model::Role,
     plugin::Need,
     text::{clip, one_line},
 };
-use skillwhet_models::{ConfinedCommands, Confinement, Hidden, Offer, Policy};
+use skillwhet_models::Offer;
 use skillwhet_sandbox::{Capability, Scorers};
 
 use super::{Run, target};

@@ -6,9 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use skillwhet_confine::Mount;
 use skillwhet_core::{Digest, File, Task, plugin::Need, size::MIB};
 use skillwhet_files::path;
-use skillwhet_models::Mount;
 
 /// The variable through which a command finds the answer.
 const ANSWER: &[u8] = b"TASK_OUTPUT";

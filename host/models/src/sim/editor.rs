@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use skillwhet_core::edit::{Edit, Op};
 
 use super::{
-    request::{EditorRequest, Need, ParsedReceipt},
+    request::{EditorRequest, ParsedReceipt, Requirement},
     rule::Rule,
     trigger,
     words::{mentions, stems},
@@ -40,14 +40,14 @@ pub fn propose(shown: &EditorRequest) -> Vec<Edit> {
 
 /// One failed check, with the receipts that it divides.
 struct FailedCheck<'a> {
-    need: Need<'a>,
+    need: Requirement<'a>,
     /// Without those that the skill has a rule for: they are random slips, and teach nothing.
     failing: Vec<&'a ParsedReceipt<'a>>,
     others: Vec<&'a ParsedReceipt<'a>>,
 }
 
 impl<'a> FailedCheck<'a> {
-    fn new(need: Need<'a>, receipts: &'a [ParsedReceipt], rules: &[Rule]) -> Self {
+    fn new(need: Requirement<'a>, receipts: &'a [ParsedReceipt], rules: &[Rule]) -> Self {
         let (mut failing, others): (Vec<_>, _) =
             receipts.iter().partition(|receipt| receipt.needs.contains(&need));
         failing.retain(|receipt| {
@@ -58,7 +58,7 @@ impl<'a> FailedCheck<'a> {
 
     /// Edits that might meet the need, the likeliest first.
     fn guesses(&self, rules: &[Rule]) -> Vec<Edit> {
-        let Need { omit, text } = self.need;
+        let Requirement { omit, text } = self.need;
         let add = |when| {
             let rule = Rule { when, forbids: omit, text };
             self.edit(&rule, Op::Append { content: rule.to_string() })
@@ -110,6 +110,6 @@ impl<'a> FailedCheck<'a> {
     }
 }
 
-fn serves(rule: &Rule, need: Need) -> bool {
+fn serves(rule: &Rule, need: Requirement) -> bool {
     rule.forbids == need.omit && rule.text == need.text
 }

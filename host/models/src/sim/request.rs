@@ -12,14 +12,14 @@ pub struct ParsedReceipt<'a> {
     pub task: &'a str,
     /// In lowercase.
     pub prompt: String,
-    pub needs: Vec<Need<'a>>,
+    pub needs: Vec<Requirement<'a>>,
     /// What a failed `trigger` check wanted.
     pub should_trigger: Option<bool>,
 }
 
 /// What a failed `checklist` check asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Need<'a> {
+pub struct Requirement<'a> {
     pub omit: bool,
     pub text: &'a str,
 }
@@ -52,7 +52,7 @@ impl<'a> ParsedReceipt<'a> {
                 "failed_check" if body.starts_with("leaves the skill") => {
                     receipt.should_trigger = Some(false);
                 }
-                "failed_check" => receipt.needs.extend(Need::read(body)),
+                "failed_check" => receipt.needs.extend(Requirement::read(body)),
                 _ => {}
             }
         }
@@ -60,7 +60,7 @@ impl<'a> ParsedReceipt<'a> {
     }
 }
 
-impl<'a> Need<'a> {
+impl<'a> Requirement<'a> {
     fn read(check: &'a str) -> Option<Self> {
         let (verb, text) = check.lines().next()?.strip_suffix('"')?.split_once(" \"")?;
         let omit = verb.ends_with("omits");

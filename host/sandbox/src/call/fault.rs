@@ -5,7 +5,7 @@ use wasmtime::{Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
 use crate::{
-    Limits,
+    PluginLimits,
     limits::{STACK, size},
 };
 
@@ -15,9 +15,9 @@ const TEXT: usize = 8 << 10;
 /// Ends a call. The text completes a sentence about the plugin.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Stop(pub String);
+pub struct Abort(pub String);
 
-impl Stop {
+impl Abort {
     /// The plugin itself returned an error.
     pub fn failed(message: String) -> Self {
         Self(format!("failed: {}", shown(&message)))
@@ -29,8 +29,8 @@ pub fn shown(text: &str) -> String {
     printable(&clip(text, TEXT)).into_owned()
 }
 
-pub fn problem(error: &wasmtime::Error, limits: &Limits) -> String {
-    if let Some(Stop(problem)) = error.downcast_ref() {
+pub fn problem(error: &wasmtime::Error, limits: &PluginLimits) -> String {
+    if let Some(Abort(problem)) = error.downcast_ref() {
         return problem.clone();
     }
     if let Some(I32Exit(status)) = error.downcast_ref() {
@@ -50,6 +50,6 @@ pub fn problem(error: &wasmtime::Error, limits: &Limits) -> String {
     }
 }
 
-fn too_many_handles(Limits { handles, wasi_handles, .. }: &Limits) -> String {
+fn too_many_handles(PluginLimits { handles, wasi_handles, .. }: &PluginLimits) -> String {
     format!("held more than {handles} handles, or {wasi_handles} of WASI's, at once")
 }

@@ -3,17 +3,17 @@
 
 use wasmtime::{ResourceLimiter, Result};
 
-use super::Stop;
-use crate::{Limits, limits::size};
+use super::Abort;
+use crate::{PluginLimits, limits::size};
 
 pub struct Allowance {
-    limits: Limits,
+    limits: PluginLimits,
     memory: usize,
     table_elements: usize,
 }
 
 impl Allowance {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: PluginLimits) -> Self {
         Self { limits, memory: 0, table_elements: 0 }
     }
 }
@@ -24,7 +24,7 @@ impl ResourceLimiter for Allowance {
     fn memory_growing(&mut self, now: usize, wanted: usize, _: Option<usize>) -> Result<bool> {
         self.memory = self.memory.saturating_add(wanted - now);
         if self.memory > self.limits.memory {
-            Err(Stop(format!("used more than {} of memory", size(self.limits.memory))))?;
+            Err(Abort(format!("used more than {} of memory", size(self.limits.memory))))?;
         }
         Ok(true)
     }
@@ -32,7 +32,7 @@ impl ResourceLimiter for Allowance {
     fn table_growing(&mut self, now: usize, wanted: usize, _: Option<usize>) -> Result<bool> {
         self.table_elements = self.table_elements.saturating_add(wanted - now);
         if self.table_elements > self.limits.table_elements {
-            Err(Stop(format!("used more than {} table elements", self.limits.table_elements)))?;
+            Err(Abort(format!("used more than {} table elements", self.limits.table_elements)))?;
         }
         Ok(true)
     }

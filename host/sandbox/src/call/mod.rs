@@ -12,7 +12,7 @@ use std::sync::mpsc::Sender;
 
 pub use clock::Clock;
 pub use copies::Copies;
-pub use fault::{Stop, shown};
+pub use fault::{Abort, shown};
 use log::Log;
 use memory::Allowance;
 use skillwhet_core::{Digest, Tree, plugin::PluginFault};
@@ -24,7 +24,7 @@ use wasmtime::{
     component::{Resource, ResourceTable},
 };
 
-use crate::{Limits, host::Needs, plugin};
+use crate::{PluginLimits, host::Needs, plugin};
 
 /// A plugin that is compiled and linked. `W` instantiates its world.
 pub struct Guest<W> {
@@ -36,16 +36,16 @@ pub struct Guest<W> {
     pub turns: Turns,
     pub copies: Copies,
     pub logs: Option<Sender<String>>,
-    pub limits: Limits,
+    pub limits: PluginLimits,
     pub clock: Clock,
 }
 
 /// All that the host holds for one call.
-pub struct State {
+pub struct CallState {
     pub handles: ResourceTable,
     pub log: Log,
     pub turn: Turn,
-    pub limits: Limits,
+    pub limits: PluginLimits,
     /// `None` except while a scorer validates a task.
     pub needs: Option<Needs>,
     clock: Clock,
@@ -53,7 +53,7 @@ pub struct State {
     allowance: Allowance,
 }
 
-impl State {
+impl CallState {
     /// A handle for the plugin to borrow until its call ends.
     pub fn lend<T: Send + 'static>(&mut self, value: T) -> wasmtime::Result<Resource<T>> {
         Ok(Resource::new_borrow(self.handles.push(value)?.rep()))
@@ -65,7 +65,7 @@ impl<W> Guest<W> {
     pub async fn call<T, F: Future<Output = wasmtime::Result<T>>>(
         &self,
         mounts: &[(&'static str, &Tree)],
-        call: impl FnOnce(Store<State>) -> F,
+        call: impl FnOnce(Store<CallState>) -> F,
     ) -> Result<T, PluginFault> {
         let (log, stopwatch) = (Log::default(), Stopwatch::default());
         let result = async {
@@ -85,12 +85,12 @@ impl<W> Guest<W> {
         Ok(done)
     }
 
-    fn store(&self, turn: Turn, wasi: Wasi, log: Log) -> Store<State> {
+    fn store(&self, turn: Turn, wasi: Wasi, log: Log) -> Store<CallState> {
         let limits = self.limits;
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits.handles);
         let (clock, allowance) = (self.clock.clone(), Allowance::new(limits));
-        let state = State { handles, log, turn, limits, needs: None, clock, wasi, allowance };
+        let state = CallState { handles, log, turn, limits, needs: None, clock, wasi, allowance };
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| &mut state.allowance);
         store.set_hostcall_fuel(limits.output);

@@ -23,8 +23,8 @@ use tokio::{
 };
 use wasmtime::{Engine, Result, Store, UpdateDeadline};
 
-use super::Stop;
-use crate::{Limits, limits::seconds};
+use super::Abort;
+use crate::{PluginLimits, limits::seconds};
 
 /// How long a plugin runs before it lets other tasks in.
 const TICK: Duration = Duration::from_millis(10);
@@ -112,14 +112,14 @@ impl Stopwatch {
 
     pub async fn time<T>(
         &self,
-        limits: &Limits,
+        limits: &PluginLimits,
         call: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let mut call = pin!(call);
         let (mut ran, mut slept) = (Duration::ZERO, Duration::ZERO);
         let mut asleep: Option<(Instant, Pin<Box<Sleep>>)> = None;
         let stop = |verb, limit| {
-            Poll::Ready(Err(Stop(format!("{verb} for more than {}", seconds(limit))).into()))
+            Poll::Ready(Err(Abort(format!("{verb} for more than {}", seconds(limit))).into()))
         };
         poll_fn(|context| {
             if let Some((since, _)) = asleep.take() {

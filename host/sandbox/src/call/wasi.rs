@@ -19,8 +19,8 @@ use wasmtime_wasi::{
     },
 };
 
-use super::{Clock, Copies, Log, State, Stop};
-use crate::Limits;
+use super::{Abort, CallState, Clock, Copies, Log};
+use crate::PluginLimits;
 
 pub struct Wasi {
     /// Made at its first use, since most plugins never call WASI.
@@ -35,7 +35,7 @@ impl Wasi {
         mounts: &[(&'static str, &Tree)],
         copies: &Copies,
         log: &Log,
-        limits: &Limits,
+        limits: &PluginLimits,
         clock: &Clock,
     ) -> Result<Self> {
         let mut handles = ResourceTable::new();
@@ -47,7 +47,7 @@ impl Wasi {
         let copies = copies.clone();
         let folder = tokio::task::spawn_blocking(move || copies.write(&trees)).await?;
         let folder =
-            folder.map_err(|error| Stop(format!("could not be given its files: {error:#}")))?;
+            folder.map_err(|error| Abort(format!("could not be given its files: {error:#}")))?;
         let mut context = context(log, limits, clock);
         for (name, _) in mounts {
             context.preopened_dir(
@@ -59,7 +59,7 @@ impl Wasi {
         Ok(Self { context: Some(context.build().into()), handles, _folder: Some(folder) })
     }
 
-    pub fn add_to_linker(linker: &mut Linker<State>) -> Result<()> {
+    pub fn add_to_linker(linker: &mut Linker<CallState>) -> Result<()> {
         wasmtime_wasi::p2::add_to_linker_async(linker)?;
         let mut files = linker.allow_shadowing(true).instance("wasi:filesystem/types@0.2.12")?;
         files.func_wrap_async(
@@ -81,7 +81,7 @@ impl Wasi {
     }
 }
 
-fn context(log: &Log, limits: &Limits, clock: &Clock) -> WasiCtxBuilder {
+fn context(log: &Log, limits: &PluginLimits, clock: &Clock) -> WasiCtxBuilder {
     let mut context = WasiCtx::builder();
     context.stdout(log.clone()).stderr(log.clone());
     context.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
@@ -108,7 +108,7 @@ fn timeless(stat: FsResult<DescriptorStat>) -> Result<(Result<DescriptorStat, Er
     },))
 }
 
-impl WasiView for State {
+impl WasiView for CallState {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         let bare = || context(&self.log, &self.limits, &self.clock).build().into();
         WasiCtxView {

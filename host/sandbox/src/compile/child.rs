@@ -16,7 +16,7 @@ use tokio::{io::AsyncWriteExt, process::Command, time::timeout};
 
 use super::{Artefact, engine};
 use crate::{
-    Limits,
+    PluginLimits,
     limits::{seconds, size},
 };
 
@@ -53,7 +53,7 @@ pub(super) async fn compile(
     program: &Path,
     arguments: &[OsString],
     wasm: &[u8],
-    limits: &Limits,
+    limits: &PluginLimits,
 ) -> Result<Artefact, String> {
     let broken = |error| format!("{} did not run: {error}", program.display());
     let mut child = Command::new(program)

@@ -11,7 +11,7 @@ use skillwhet_core::{Digest, File, text::one_line};
 use wasmtime::{Config, Engine, component::Component};
 
 use crate::{
-    Limits, Options,
+    Options, PluginLimits,
     limits::{STACK, size},
     plugin::Source,
 };
@@ -52,7 +52,7 @@ pub struct Compiler {
     engine: Engine,
     cache: Option<Cache>,
     command: Option<(PathBuf, Vec<OsString>)>,
-    limits: Limits,
+    limits: PluginLimits,
 }
 
 impl Compiler {

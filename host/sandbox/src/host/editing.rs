@@ -7,7 +7,7 @@ use super::{
     ParsedSkill,
     bindings::{editing, scoring},
 };
-use crate::call::State;
+use crate::call::CallState;
 
 pub type SharedProposal = Arc<Proposal>;
 
@@ -19,9 +19,9 @@ impl ReceiptAt {
     }
 }
 
-impl editing::Host for State {}
+impl editing::Host for CallState {}
 
-impl editing::HostProposal for State {
+impl editing::HostProposal for CallState {
     fn train_tasks_with(
         &mut self,
         proposal: Resource<SharedProposal>,
@@ -81,7 +81,7 @@ impl editing::HostProposal for State {
     }
 }
 
-impl editing::HostReceipt for State {
+impl editing::HostReceipt for CallState {
     fn task_id(&mut self, receipt: Resource<ReceiptAt>) -> Result<String> {
         Ok(self.handles.get(&receipt)?.get().task.id.clone())
     }

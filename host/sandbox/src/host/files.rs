@@ -2,11 +2,11 @@ use skillwhet_core::{Tree, text::one_line};
 use wasmtime::{Result, component::Resource};
 
 use super::bindings::files;
-use crate::call::State;
+use crate::call::CallState;
 
-impl files::Host for State {}
+impl files::Host for CallState {}
 
-impl files::HostFolder for State {
+impl files::HostFolder for CallState {
     fn paths(&mut self, folder: Resource<Tree>) -> Result<Vec<String>> {
         Ok(self.handles.get(&folder)?.iter().map(|(path, _)| path.into()).collect())
     }

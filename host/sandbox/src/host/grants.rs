@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, fmt, sync::Arc};
 use skillwhet_core::plugin::{CommandRun, Grants};
 use wasmtime::Result;
 
-use crate::call::{Stop, Turn, shown};
+use crate::call::{Abort, Turn, shown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Capability {
@@ -34,14 +34,14 @@ impl fmt::Display for Capability {
 }
 
 /// One call's way to the user's grants.
-pub struct Access {
+pub struct GrantsHandle {
     declared: BTreeSet<Capability>,
     grants: Arc<dyn Grants>,
     ran_command: bool,
     judge_calls: usize,
 }
 
-impl Access {
+impl GrantsHandle {
     pub fn new(declared: BTreeSet<Capability>, grants: Arc<dyn Grants>) -> Self {
         Self { declared, grants, ran_command: false, judge_calls: 0 }
     }
@@ -52,13 +52,13 @@ impl Access {
         turn: &mut Turn,
     ) -> Result<CommandRun> {
         let grants = self.grants_for(Capability::Command)?;
-        let no_command = || Stop("asked to run a `command` that the task's scoring lacks".into());
+        let no_command = || Abort("asked to run a `command` that the task's scoring lacks".into());
         let command = command.ok_or_else(no_command)?.to_owned();
         if std::mem::replace(&mut self.ran_command, true) {
-            Err(Stop("asked to run the command more than once".into()))?;
+            Err(Abort("asked to run the command more than once".into()))?;
         }
         let run = turn.stand_aside(async move { grants.run_command(&command).await }).await?;
-        Ok(run.map_err(|why| Stop(format!("could not run the command: {}", shown(&why))))?)
+        Ok(run.map_err(|why| Abort(format!("could not run the command: {}", shown(&why))))?)
     }
 
     pub async fn ask_judge(
@@ -70,15 +70,17 @@ impl Access {
         let grants = self.grants_for(Capability::Judge)?;
         self.judge_calls += 1;
         if self.judge_calls > cap {
-            Err(Stop(format!("asked the judge more than {cap} times about one rollout")))?;
+            Err(Abort(format!("asked the judge more than {cap} times about one rollout")))?;
         }
         let reply = turn.stand_aside(async move { grants.ask_judge(&prompt).await }).await?;
-        Ok(reply.map_err(|why| Stop(format!("could not ask the judge: {}", shown(&why))))?)
+        Ok(reply.map_err(|why| Abort(format!("could not ask the judge: {}", shown(&why))))?)
     }
 
-    fn grants_for(&self, capability: Capability) -> Result<Arc<dyn Grants>, Stop> {
+    fn grants_for(&self, capability: Capability) -> Result<Arc<dyn Grants>, Abort> {
         if !self.declared.contains(&capability) {
-            return Err(Stop(format!("used `{capability}`, which its `capabilities` do not list")));
+            return Err(Abort(format!(
+                "used `{capability}`, which its `capabilities` do not list"
+            )));
         }
         Ok(self.grants.clone())
     }

@@ -9,7 +9,7 @@ mod scoring;
 mod skills;
 
 use bindings::{diagnostics, linting};
-pub use grants::{Access, Capability};
+pub use grants::{Capability, GrantsHandle};
 pub use needs::Needs;
 pub use scoring::{RolloutInHand, TaskPart};
 pub use skills::ParsedSkill;
@@ -18,11 +18,11 @@ use wasmtime::{
     component::{HasSelf, Linker, Resource},
 };
 
-use crate::call::{State, Wasi};
+use crate::call::{CallState, Wasi};
 
 /// One linker serves every kind of plugin: an interface is of no use without a handle, and a
 /// call is lent only those of its own kind.
-pub fn linker(engine: &Engine) -> Result<Linker<State>> {
+pub fn linker(engine: &Engine) -> Result<Linker<CallState>> {
     let mut linker = Linker::new(engine);
     Wasi::add_to_linker(&mut linker)?;
     bindings::validator::EditValidator::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
@@ -30,7 +30,7 @@ pub fn linker(engine: &Engine) -> Result<Linker<State>> {
     Ok(linker)
 }
 
-impl diagnostics::Host for State {
+impl diagnostics::Host for CallState {
     fn log(&mut self, message: String) -> Result<()> {
         self.log.append(message.as_bytes());
         self.log.append(b"\n");
@@ -38,9 +38,9 @@ impl diagnostics::Host for State {
     }
 }
 
-impl linting::Host for State {}
+impl linting::Host for CallState {}
 
-impl State {
+impl CallState {
     fn release<T: 'static>(&mut self, handle: Resource<T>) -> Result<()> {
         self.handles.delete(handle)?;
         Ok(())

@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 use skillwhet_core::{Rollout, Scoring, Task, ToolCall, Tree, plugin::CommandRun};
 use wasmtime::{Result, component::Resource};
 
-use super::{Access, bindings::scoring};
-use crate::call::State;
+use super::{GrantsHandle, bindings::scoring};
+use crate::call::CallState;
 
 /// A task, and which of its scoring objects is in hand.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ impl TaskPart {
 pub struct RolloutInHand {
     pub rollout: Arc<Rollout>,
     pub part: TaskPart,
-    pub access: Access,
+    pub access: GrantsHandle,
 }
 
 pub struct ToolCallAt(Arc<Rollout>, usize);
@@ -71,9 +71,9 @@ impl ToolCallAt {
     }
 }
 
-impl scoring::Host for State {}
+impl scoring::Host for CallState {}
 
-impl scoring::HostTask for State {
+impl scoring::HostTask for CallState {
     fn id(&mut self, part: Resource<TaskPart>) -> Result<String> {
         Ok(self.handles.get(&part)?.task.id.clone())
     }
@@ -112,7 +112,7 @@ impl scoring::HostTask for State {
     }
 }
 
-impl scoring::HostRollout for State {
+impl scoring::HostRollout for CallState {
     async fn run_command(
         &mut self,
         held: Resource<RolloutInHand>,
@@ -155,7 +155,7 @@ impl scoring::HostRollout for State {
     }
 }
 
-impl scoring::HostToolCall for State {
+impl scoring::HostToolCall for CallState {
     fn name(&mut self, call: Resource<ToolCallAt>) -> Result<String> {
         Ok(self.handles.get(&call)?.get().name.clone())
     }
@@ -177,7 +177,7 @@ impl scoring::HostToolCall for State {
     }
 }
 
-impl scoring::HostCommandRun for State {
+impl scoring::HostCommandRun for CallState {
     fn exit_code(&mut self, run: Resource<CommandRun>) -> Result<i32> {
         Ok(self.handles.get(&run)?.exit_code)
     }

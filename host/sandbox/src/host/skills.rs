@@ -7,7 +7,7 @@ use skillwhet_core::{
 use wasmtime::{Result, component::Resource};
 
 use super::bindings::skills;
-use crate::call::State;
+use crate::call::CallState;
 
 /// A skill whose frontmatter is parsed when it is first asked for.
 pub struct ParsedSkill {
@@ -25,9 +25,9 @@ impl ParsedSkill {
     }
 }
 
-impl skills::Host for State {}
+impl skills::Host for CallState {}
 
-impl skills::HostSkill for State {
+impl skills::HostSkill for CallState {
     fn key_line(&mut self, skill: Resource<ParsedSkill>, key: String) -> Result<Option<u32>> {
         Ok(self.handles.get(&skill)?.frontmatter().ok().and_then(|parsed| parsed.key_line(&key)))
     }

@@ -7,14 +7,14 @@ use skillwhet_core::{
 use super::counted;
 use crate::{
     PluginKind, Plugins, Sandbox,
-    call::{Guest, State, Stop, shown},
+    call::{Abort, CallState, Guest, shown},
     host::{
         ParsedSkill,
         bindings::{lint_rule::LintRulePre, linting},
     },
 };
 
-pub struct LintRules(Vec<Guest<LintRulePre<State>>>);
+pub struct LintRules(Vec<Guest<LintRulePre<CallState>>>);
 
 impl LintRules {
     pub async fn load(sandbox: &Sandbox, plugins: &Plugins) -> Result<Self, PluginFault> {
@@ -32,7 +32,7 @@ impl Linter for LintRules {
                 let instance = guest.world.instantiate_async(&mut store).await?;
                 let skill = store.data_mut().lend(ParsedSkill::new(skill))?;
                 let found = instance.skillwhet_plugin_lint_rule_api().call_lint(&mut store, skill);
-                Ok(counted(found.await?.map_err(Stop::failed)?, "findings", &guest.limits)?)
+                Ok(counted(found.await?.map_err(Abort::failed)?, "findings", &guest.limits)?)
             });
             findings.extend(found.await?.into_iter().map(finding));
         }

@@ -8,12 +8,12 @@ pub use lint_rules::LintRules;
 pub use scorers::{Scorers, TaskError};
 pub use validators::Validators;
 
-use crate::{Limits, call::Stop};
+use crate::{PluginLimits, call::Abort};
 
 /// Too many are a fault and not cut short, since the rest could change the verdict.
-fn counted<T>(entries: Vec<T>, noun: &str, limits: &Limits) -> Result<Vec<T>, Stop> {
+fn counted<T>(entries: Vec<T>, noun: &str, limits: &PluginLimits) -> Result<Vec<T>, Abort> {
     if entries.len() > limits.entries {
-        return Err(Stop(format!("returned more than {} {noun}", limits.entries)));
+        return Err(Abort(format!("returned more than {} {noun}", limits.entries)));
     }
     Ok(entries)
 }

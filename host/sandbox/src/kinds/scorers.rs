@@ -12,10 +12,10 @@ use skillwhet_core::{
 
 use super::counted;
 use crate::{
-    Capability, Limits, Plugin, PluginKind, Plugins, Sandbox,
-    call::{Guest, State, Stop, shown},
+    Capability, Plugin, PluginKind, PluginLimits, Plugins, Sandbox,
+    call::{Abort, CallState, Guest, shown},
     host::{
-        Access, Needs, RolloutInHand, TaskPart,
+        GrantsHandle, Needs, RolloutInHand, TaskPart,
         bindings::{scorer::ScorerPre, scoring},
     },
     plugin::fault,
@@ -125,7 +125,7 @@ fn compose(scoring: &Scoring, scores: &mut impl Iterator<Item = Score>) -> Score
 
 /// One scorer plugin.
 struct Mode {
-    guest: Guest<ScorerPre<State>>,
+    guest: Guest<ScorerPre<CallState>>,
     capabilities: BTreeSet<Capability>,
     wants_workdir: bool,
 }
@@ -179,14 +179,14 @@ impl Mode {
         let workdir = self.wants_workdir.then(|| workdir(&task, rollout));
         let workspace = workdir.as_ref().unwrap_or(&rollout.workspace);
         let mounts = [("suite", &task.scorer_files), ("workspace", workspace)];
-        let access = Access::new(self.capabilities.clone(), grants.clone());
+        let access = GrantsHandle::new(self.capabilities.clone(), grants.clone());
         let held = RolloutInHand { rollout: rollout.clone(), part: part.clone(), access };
         let score = self.guest.call(&mounts, |mut store| async move {
             let instance = self.guest.world.instantiate_async(&mut store).await?;
             let (task, rollout) = (store.data_mut().lend(part)?, store.data_mut().lend(held)?);
             let score =
                 instance.skillwhet_plugin_scorer_api().call_score(&mut store, task, rollout);
-            Ok(checked(score.await?.map_err(Stop::failed)?, &self.guest.limits)?)
+            Ok(checked(score.await?.map_err(Abort::failed)?, &self.guest.limits)?)
         });
         score.await
     }
@@ -205,9 +205,9 @@ fn workdir(task: &Task, rollout: &Rollout) -> Tree {
     kept.map(|(path, file)| (path, file.clone())).chain(added.clone()).collect()
 }
 
-fn checked(score: scoring::Score, limits: &Limits) -> Result<Score, Stop> {
+fn checked(score: scoring::Score, limits: &PluginLimits) -> Result<Score, Abort> {
     let soft = Share::try_from(score.soft);
-    let soft = soft.map_err(|why| Stop(format!("returned a bad `soft` score: {why}")))?;
+    let soft = soft.map_err(|why| Abort(format!("returned a bad `soft` score: {why}")))?;
     let checks = counted(score.checks, "checks", limits)?.into_iter().map(|check| Check {
         name: shown(&check.name),
         passed: check.passed,

@@ -6,11 +6,11 @@ use skillwhet_core::plugin::{Objection, PluginFault, Proposal, Validator};
 use super::counted;
 use crate::{
     PluginKind, Plugins, Sandbox,
-    call::{Guest, State, Stop, shown},
+    call::{Abort, CallState, Guest, shown},
     host::bindings::validator::EditValidatorPre,
 };
 
-pub struct Validators(Vec<Guest<EditValidatorPre<State>>>);
+pub struct Validators(Vec<Guest<EditValidatorPre<CallState>>>);
 
 impl Validators {
     pub async fn load(sandbox: &Sandbox, plugins: &Plugins) -> Result<Self, PluginFault> {
@@ -28,7 +28,7 @@ impl Validator for Validators {
                 let instance = guest.world.instantiate_async(&mut store).await?;
                 let proposal = store.data_mut().lend(proposal.clone())?;
                 let api = instance.skillwhet_plugin_edit_validator_api();
-                let raised = api.call_review(&mut store, proposal).await?.map_err(Stop::failed)?;
+                let raised = api.call_review(&mut store, proposal).await?.map_err(Abort::failed)?;
                 Ok(counted(raised, "objections", &guest.limits)?)
             });
             objections.extend(raised.await?.iter().map(|objection| Objection {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillwhet_core::{Rollout, ToolCall, Trace, plugin::Scorer};
-use skillwhet_sandbox::Limits;
+use skillwhet_sandbox::PluginLimits;
 
 use crate::support::*;
 
@@ -13,7 +13,7 @@ async fn a_scorer_is_handed_its_task_and_rollout() {
     let call = ToolCall { name: "ls".into(), input: "-a".into(), output: ".".into(), failed: true };
     let trace = Trace { tool_calls: vec![call], skill_loaded: Some(true) };
     let rollout = Arc::new(Rollout { trace, ..Rollout::clone(&rollout()) });
-    let (scorers, task) = (scorers(Limits::default()).await, task(json!({"act": "inspect"})));
+    let (scorers, task) = (scorers(PluginLimits::default()).await, task(json!({"act": "inspect"})));
     let score = scorers.score(&task, &rollout, Arc::new(FakeGrants::default())).await.unwrap();
     assert_eq!(
         score.checks[0].feedback.parse::<Value>().unwrap(),
@@ -33,7 +33,7 @@ async fn a_scorer_is_handed_its_task_and_rollout() {
 
 #[tokio::test]
 async fn its_own_files_can_be_read_both_ways() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for (path, ways, content) in [
         ("gold/answer.txt", &["task files", "wasi"][..], "gold"),
         ("out.txt", &["workspace", "wasi"], "made"),
@@ -53,7 +53,7 @@ async fn no_other_file_can_be_read() {
     std::fs::write(&held_out, "held out").unwrap();
     let absolute = held_out.to_str().unwrap();
     let climbing = format!("{}{absolute}", "../".repeat(12));
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for path in ["val.jsonl", "Cargo.toml", absolute, &climbing, "/suite/../workspace/out.txt"] {
         let score = score(&scorers, json!({"act": "read", "path": path})).await.unwrap();
         assert!(!score.hard && score.checks.len() == 3, "{path}: {score:?}");
@@ -62,7 +62,7 @@ async fn no_other_file_can_be_read() {
 
 #[tokio::test]
 async fn nothing_can_be_written_and_there_is_no_network() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for (act, path, denial) in [
         ("write", "out.txt", "/workspace: not-permitted"),
         ("write", "new.txt", "/suite: not-permitted"),
@@ -76,7 +76,8 @@ async fn nothing_can_be_written_and_there_is_no_network() {
 
 #[tokio::test]
 async fn every_call_starts_alike() {
-    let (one, other) = (scorers(Limits::default()).await, scorers(Limits::default()).await);
+    let (one, other) =
+        (scorers(PluginLimits::default()).await, scorers(PluginLimits::default()).await);
     let first = feedback(&one, json!({"act": "clock"})).await;
     assert_has(
         &first,

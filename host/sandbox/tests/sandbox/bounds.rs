@@ -2,19 +2,19 @@
 
 use serde_json::json;
 use skillwhet_core::{Skill, plugin::Linter};
-use skillwhet_sandbox::Limits;
+use skillwhet_sandbox::PluginLimits;
 
 use crate::support::*;
 
 #[tokio::test]
 async fn each_limit_stops_a_call_that_passes_it_and_no_other() {
-    let limits = Limits {
+    let limits = PluginLimits {
         memory: 8 << 20,
         handles: 50,
         wasi_handles: 20,
         output: 1 << 20,
         entries: 20,
-        ..Limits::default()
+        ..PluginLimits::default()
     };
     let scorers = scorers(limits).await;
     for (act, within, past, expected) in [
@@ -33,7 +33,7 @@ async fn each_limit_stops_a_call_that_passes_it_and_no_other() {
 
 #[tokio::test]
 async fn the_default_limits_stop_each_act() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for (act, expected) in [
         ("allocate", "256 MiB of memory"),
         ("handles", "100000 handles"),
@@ -48,7 +48,7 @@ async fn the_default_limits_stop_each_act() {
 async fn lint_with_three_instances_of(module: &str) -> Result<(), String> {
     let instances = "(core instance (instantiate $extra))".repeat(3);
     let wasm = lint_rule_with(&format!("(core module $extra {module}) {instances}"));
-    let limits = Limits { memory: 8 << 20, table_elements: 1000, ..Limits::default() };
+    let limits = PluginLimits { memory: 8 << 20, table_elements: 1000, ..PluginLimits::default() };
     let rules = lint_rules(&sandbox(limits), wasm).await.unwrap();
     rules.lint(&Skill::from_text("a", "")).await.map(drop).map_err(|fault| fault.problem)
 }
@@ -77,7 +77,7 @@ async fn tables_are_summed_as_they_grow() {
 
 #[tokio::test]
 async fn a_broken_scorer_gives_its_reason_and_no_score() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for (act, expected) in [
         ("nan", "returned a bad `soft` score: NaN is not a number from 0 to 1"),
         ("seven", "returned a bad `soft` score: 7 is not a number from 0 to 1"),
@@ -94,7 +94,7 @@ async fn a_broken_scorer_gives_its_reason_and_no_score() {
 
 #[tokio::test]
 async fn a_fault_carries_the_end_of_the_log() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     assert_eq!(
         problem(&scorers, json!({"act": "chatter", "amount": 1})).await,
         "failed: enough said; its log:\n  line 0\n  to stdout\n  to stderr\\u{1b}[2J"
@@ -107,7 +107,7 @@ async fn a_fault_carries_the_end_of_the_log() {
 
 #[tokio::test]
 async fn feedback_is_cut_to_size_and_inert() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     let long = feedback(&scorers, json!({"act": "flood", "amount": 2_000_000})).await;
     assert!(long.len() < 8300 && long.contains("bytes cut"));
     assert_eq!(feedback(&scorers, json!({"act": "escape"})).await, "\\u{1b}[2J");

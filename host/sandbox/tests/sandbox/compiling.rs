@@ -12,13 +12,15 @@ use std::{
 use futures::future::join_all;
 use serde_json::json;
 use skillwhet_core::{Skill, plugin::Linter};
-use skillwhet_sandbox::{Limits, LintRules, Options, Plugins, Sandbox, Scorers, serve_compiler};
+use skillwhet_sandbox::{
+    LintRules, Options, PluginLimits, Plugins, Sandbox, Scorers, serve_compiler,
+};
 
 use crate::support::*;
 
 /// Starts this test binary again as the compiler. The test harness prints to stdout, so the
 /// reply goes by descriptor 3.
-fn in_a_child(limits: Limits) -> Options {
+fn in_a_child(limits: PluginLimits) -> Options {
     let script = r#"AS_COMPILER=1 RAYON_NUM_THREADS=2 exec "$0" --ignored --nocapture be_the_compiler 3>&1 >/dev/null"#;
     let arguments = vec!["-c".into(), script.into(), env::current_exe().unwrap().into()];
     Options { cache: None, compiler: Some(("sh".into(), arguments)), limits }
@@ -66,26 +68,26 @@ fn entries(cache: &Path) -> Vec<PathBuf> {
 
 #[tokio::test]
 async fn a_child_compiles_or_says_why_not() {
-    assert_eq!(run(in_a_child(Limits::default()), small()).await, Ok(()));
+    assert_eq!(run(in_a_child(PluginLimits::default()), small()).await, Ok(()));
     let invalid = lint_rule_with("(core module (func (result i32)))");
-    let problem = run(in_a_child(Limits::default()), invalid).await.unwrap_err();
+    let problem = run(in_a_child(PluginLimits::default()), invalid).await.unwrap_err();
     assert_has(&problem, "cannot be compiled");
     assert_has(&problem, "type mismatch");
 }
 
 #[tokio::test]
 async fn compiling_is_bounded() {
-    let (limits, costly) = (Limits::default(), costly());
-    let problem = run(in_a_child(Limits { component_size: 100, ..limits }), small()).await;
+    let (limits, costly) = (PluginLimits::default(), costly());
+    let problem = run(in_a_child(PluginLimits { component_size: 100, ..limits }), small()).await;
     assert_has(&problem.unwrap_err(), "is larger than 100 bytes");
 
-    let brief = Limits { compile_time: Duration::from_secs(1), ..limits };
+    let brief = PluginLimits { compile_time: Duration::from_secs(1), ..limits };
     assert_eq!(run(in_a_child(brief), small()).await, Ok(()));
     let problem = run(in_a_child(brief), costly.clone()).await.unwrap_err();
     assert_eq!(problem, "cannot be compiled: it takes more than 1 s of processor time");
 
     if cfg!(target_os = "linux") {
-        let tight = Limits { compile_memory: 64 << 20, ..limits };
+        let tight = PluginLimits { compile_memory: 64 << 20, ..limits };
         assert_eq!(run(in_a_child(tight), small()).await, Ok(()));
         let problem = run(in_a_child(tight), costly).await.unwrap_err();
         assert_eq!(problem, "cannot be compiled: it takes more than 64 MiB of memory");

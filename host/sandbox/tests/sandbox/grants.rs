@@ -2,13 +2,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillwhet_core::{Scoring, plugin::Scorer};
-use skillwhet_sandbox::{Capability, Limits};
+use skillwhet_sandbox::{Capability, PluginLimits};
 
 use crate::support::*;
 
 /// The feedback or the problem, and what reached the grants.
 async fn ask(scoring: Scoring, outage: bool) -> (Result<Vec<String>, String>, Vec<String>) {
-    let scorers = scorers(Limits { judge_calls: 2, ..Limits::default() }).await;
+    let scorers = scorers(PluginLimits { judge_calls: 2, ..PluginLimits::default() }).await;
     let grants = Arc::new(FakeGrants { outage, ..FakeGrants::default() });
     let result = match scorers.score(&task_with(scoring), &rollout(), grants.clone()).await {
         Ok(score) => Ok(score.checks.into_iter().map(|check| check.feedback).collect()),
@@ -74,7 +74,7 @@ async fn an_outage_is_never_a_score() {
 
 #[tokio::test]
 async fn a_task_asks_for_what_its_scorers_list() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     let both = Scoring::All(vec![(1.0, scoring(json!({}))), (1.0, asker(json!({})))]);
     assert_eq!(
         scorers.capabilities(&task_with(both)),

@@ -11,7 +11,7 @@ use skillwhet_core::{
     },
 };
 use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
-use skillwhet_sandbox::{Limits, LintRules, Plugins, Scorers, Validators};
+use skillwhet_sandbox::{LintRules, PluginLimits, Plugins, Scorers, Validators};
 
 use crate::support::*;
 
@@ -31,7 +31,7 @@ async fn all_weighs_built_in_and_suite_scorers() {
     let tasks = [inner, act("nan")]
         .map(|other| task_with(Scoring::All(vec![(3.0, exact.clone()), (1.0, other)])));
     let scorers =
-        Scorers::load(&sandbox(Limits::default()), &with_built_ins(), &tasks).await.unwrap();
+        Scorers::load(&sandbox(PluginLimits::default()), &with_built_ins(), &tasks).await.unwrap();
     let (rollout, grants) = (rollout(), Arc::new(FakeGrants::default()));
 
     let score = scorers.score(&tasks[0], &rollout, grants.clone()).await.unwrap();
@@ -42,7 +42,7 @@ async fn all_weighs_built_in_and_suite_scorers() {
 
 #[tokio::test]
 async fn a_bad_task_is_refused_with_its_place() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     assert_eq!(scorers.validate(&task(json!({"act": "pass"}))).await, Ok(vec![vec![]]));
     assert_eq!(
         scorers.validate(&task(json!({"mode": "unruley"}))).await.unwrap_err().to_string(),
@@ -58,7 +58,8 @@ async fn identity_follows_the_bytes_that_a_task_uses() {
     let tasks = [task(json!({"mode": "a"})), task(json!({"mode": "b"}))];
     let identities = async |b| {
         let plugins = plugins([("a", built("asker")), ("b", built(b))]).unwrap();
-        let scorers = Scorers::load(&sandbox(Limits::default()), &plugins, &tasks).await.unwrap();
+        let scorers =
+            Scorers::load(&sandbox(PluginLimits::default()), &plugins, &tasks).await.unwrap();
         tasks.each_ref().map(|task| scorers.identity(task))
     };
     let (before, after) = (identities("asker").await, identities("unruly").await);
@@ -68,7 +69,8 @@ async fn identity_follows_the_bytes_that_a_task_uses() {
 
 #[tokio::test]
 async fn a_suites_lint_rule_runs_beside_the_built_in_ones() {
-    let rules = LintRules::load(&sandbox(Limits::default()), &with_built_ins()).await.unwrap();
+    let rules =
+        LintRules::load(&sandbox(PluginLimits::default()), &with_built_ins()).await.unwrap();
     assert_eq!(rules.lint(&Skill::from_text("fruit", SKILL)).await.unwrap(), []);
 
     let bad = Skill::from_text("fruit", &format!("{SKILL}Name a banana.\n"));
@@ -101,7 +103,7 @@ fn appending(content: &str) -> Proposal {
 #[tokio::test]
 async fn a_suites_validator_runs_beside_the_built_in_ones() {
     let validators =
-        Validators::load(&sandbox(Limits::default()), &with_built_ins()).await.unwrap();
+        Validators::load(&sandbox(PluginLimits::default()), &with_built_ins()).await.unwrap();
     let review = async |content| validators.review(&Arc::new(appending(content))).await.unwrap();
     assert_eq!(review("Name a plum.").await, []);
     let (rule, message) = ("no-banana".into(), "Keep bananas out of SKILL.md.".into());
@@ -131,7 +133,7 @@ async fn a_validator_is_handed_the_whole_proposal() {
         ..appending("")
     };
     let plugins = plugins([("echo", built("echo-validator"))]).unwrap();
-    let validators = Validators::load(&sandbox(Limits::default()), &plugins).await.unwrap();
+    let validators = Validators::load(&sandbox(PluginLimits::default()), &plugins).await.unwrap();
     let objections = validators.review(&Arc::new(proposal)).await.unwrap();
     assert_eq!(
         objections[0].message.parse::<Value>().unwrap(),
@@ -156,7 +158,7 @@ async fn plugins_built_for_the_first_version_of_the_interface_run_unchanged() {
     let names = ["unruly", "banana-lint", "banana-validator"];
     let old = plugins(names.map(|name| (name, built(&format!("{name}-1.0.0"))))).unwrap();
     assert_eq!(names.map(|name| old.named(name).unwrap().version()), ["1.0.0"; 3]);
-    let sandbox = sandbox(Limits::default());
+    let sandbox = sandbox(PluginLimits::default());
 
     let inspect = json!({"act": "inspect"});
     let task = task(inspect.clone());
@@ -164,7 +166,7 @@ async fn plugins_built_for_the_first_version_of_the_interface_run_unchanged() {
     assert_eq!(old_scorers.validate(&task).await, Ok(vec![vec![]]));
     assert_eq!(
         feedback(&old_scorers, inspect.clone()).await,
-        feedback(&scorers(Limits::default()).await, inspect).await
+        feedback(&scorers(PluginLimits::default()).await, inspect).await
     );
 
     let rules = LintRules::load(&sandbox, &old).await.unwrap();

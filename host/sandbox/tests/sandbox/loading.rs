@@ -1,7 +1,7 @@
 //! Files that are not plugins of this host.
 
 use skillwhet_core::File;
-use skillwhet_sandbox::{Limits, Plugin, PluginKind, Plugins};
+use skillwhet_sandbox::{Plugin, PluginKind, PluginLimits, Plugins};
 
 use crate::support::*;
 
@@ -48,7 +48,7 @@ fn anything_else_is_refused_with_a_remedy() {
 #[tokio::test]
 async fn a_function_that_the_world_lacks_is_refused() {
     let import = r#"(import "skillwhet:plugin/files@1.0.0" (instance (export "erase" (func))))"#;
-    let refused = lint_rules(&sandbox(Limits::default()), lint_rule_with(import)).await;
+    let refused = lint_rules(&sandbox(PluginLimits::default()), lint_rule_with(import)).await;
     let problem = refused.err().unwrap().problem;
     assert_has(&problem, "does not fit the lint rule world");
     assert_has(&problem, "erase");

@@ -7,7 +7,7 @@ use skillwhet_core::{
     File, Scoring, Task,
     plugin::{Need, Scorer},
 };
-use skillwhet_sandbox::Limits;
+use skillwhet_sandbox::PluginLimits;
 
 use crate::support::*;
 
@@ -17,14 +17,14 @@ async fn each_part_of_a_task_declares_its_own_needs() {
     let parts = parts.map(|needs| (1.0, scoring(json!({"act": "pass", "needs": needs}))));
     let task = task_with(Scoring::All(parts.into()));
     assert_eq!(
-        scorers(Limits::default()).await.validate(&task).await.unwrap(),
+        scorers(PluginLimits::default()).await.validate(&task).await.unwrap(),
         [vec![Need::Workspace, Need::Tool("Bash".into())], vec![], vec![Need::Trace]]
     );
 }
 
 #[tokio::test]
 async fn needs_that_make_no_sense_are_refused() {
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     for (needs, amount, expected) in [
         (json!(["trigger"]), 1, "must have `should_trigger`"),
         (json!(["trigger", "workspace"]), 1, "and more besides"),
@@ -40,7 +40,7 @@ async fn needs_that_make_no_sense_are_refused() {
 async fn any_scorer_reads_the_workspace_as_the_agent_found_it() {
     let mut task = Task::clone(&task(json!({"act": "read_start", "path": "out.txt"})));
     task.workspace.insert("out.txt", File::new("given"));
-    let scorers = scorers(Limits::default()).await;
+    let scorers = scorers(PluginLimits::default()).await;
     let score = scorers.score(&task.into(), &rollout(), Arc::new(FakeGrants::default())).await;
     assert_eq!(score.unwrap().checks[0].feedback, "given");
 }

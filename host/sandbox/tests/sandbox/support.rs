@@ -10,7 +10,7 @@ use skillwhet_core::{
     File, Rollout, Score, Scoring, Split, Task,
     plugin::{CommandRun, Grants, PluginFault, Scorer},
 };
-use skillwhet_sandbox::{Limits, LintRules, Options, Plugins, Sandbox, Scorers};
+use skillwhet_sandbox::{LintRules, Options, PluginLimits, Plugins, Sandbox, Scorers};
 
 pub fn built(name: &str) -> Vec<u8> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/plugins");
@@ -23,7 +23,7 @@ pub fn plugins<const N: usize>(files: [(&str, Vec<u8>); N]) -> Result<Plugins, P
 }
 
 /// Shares one cache between tests and runs, since compiling takes most of their time.
-pub fn sandbox(limits: Limits) -> Sandbox {
+pub fn sandbox(limits: PluginLimits) -> Sandbox {
     let cache = Some(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
     let now = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_750_000_000);
     let clock = skillwhet_sandbox::Clock { now, zone: "Asia/Tokyo".into() };
@@ -31,7 +31,7 @@ pub fn sandbox(limits: Limits) -> Sandbox {
 }
 
 /// The modes `unruly` and `asker`.
-pub async fn scorers(limits: Limits) -> Scorers {
+pub async fn scorers(limits: PluginLimits) -> Scorers {
     let plugins = plugins([("unruly", built("unruly")), ("asker", built("asker"))]).unwrap();
     let tasks = [task(json!({"mode": "unruly"})), task(json!({"mode": "asker"}))];
     Scorers::load(&sandbox(limits), &plugins, &tasks).await.unwrap()

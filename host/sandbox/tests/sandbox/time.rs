@@ -5,13 +5,13 @@ use std::{sync::Arc, time::Duration};
 use futures::future::join_all;
 use serde_json::json;
 use skillwhet_core::plugin::Scorer;
-use skillwhet_sandbox::Limits;
+use skillwhet_sandbox::PluginLimits;
 
 use crate::support::*;
 
-fn short() -> Limits {
+fn short() -> PluginLimits {
     let time = Duration::from_millis(200);
-    Limits { run_time: time, sleep_time: time, ..Limits::default() }
+    PluginLimits { run_time: time, sleep_time: time, ..PluginLimits::default() }
 }
 
 #[tokio::test]
@@ -30,7 +30,8 @@ async fn a_long_sleep_is_stopped() {
 
 #[tokio::test]
 async fn a_loop_lets_other_tasks_run_and_can_be_dropped() {
-    let scorers = scorers(Limits { run_time: Duration::MAX, ..Limits::default() }).await;
+    let scorers =
+        scorers(PluginLimits { run_time: Duration::MAX, ..PluginLimits::default() }).await;
     let endless = join_all((0..64).map(|_| score(&scorers, json!({"act": "loop"}))));
     assert!(tokio::time::timeout(Duration::from_millis(30), endless).await.is_err());
     assert!(score(&scorers, json!({"act": "pass"})).await.unwrap().hard);

@@ -12,7 +12,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 pub struct Ignored {
     root: PathBuf,
-    /// `None` for one of another owner, say. Its rules hold all the same.
+    /// `None` if libgit2 will not open it, as when another user owns it. Its rules still apply.
     repo: Option<Repository>,
     ignores_case: bool,
     /// The repository's own list, and then the user's.

@@ -1,4 +1,4 @@
-mod home;
+mod destination;
 mod ignored;
 mod package;
 mod program;
@@ -12,8 +12,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use destination::Destination;
 use git2::{Commit, Error, ErrorCode, Repository, Signature};
-use home::Home;
 pub use package::Package;
 use program::Git;
 use refs::Refs;
@@ -29,9 +29,9 @@ use crate::error_at;
 /// A run's commits in git. Only objects and the run's own refs are ever written, and nothing
 /// at all before the first commit, so this can be made before the run folder is.
 pub struct GitCheckpoints {
-    home: Home,
+    destination: Destination,
     refs: Refs,
-    /// What the run goes on under, if another run has taken its tag meanwhile.
+    /// The refs that the run uses instead, if another run has taken its tag meanwhile.
     spare: Refs,
     seed: Skill,
     notice: Option<String>,
@@ -48,14 +48,16 @@ impl GitCheckpoints {
         run_folder: &Path,
     ) -> Result<Self> {
         let mut checkpoints = Self::in_run_folder(seed, tag, run_id, run_folder)?;
-        let usable = |home: Home| {
-            let root = home.path();
-            Git::new(&Repository::open(&root)?, &root, home.skill_path())?;
-            Ok(home)
+        let usable = |destination: Destination| {
+            let root = destination.path();
+            Git::new(&Repository::open(&root)?, &root, destination.skill_path())?;
+            Ok(destination)
         };
         if !checkpoints.repository().exists() {
-            match Home::around(skill_path, seed).and_then(|home| home.map(usable).transpose()) {
-                Ok(Some(home)) => checkpoints.home = home,
+            match Destination::around(skill_path, seed)
+                .and_then(|destination| destination.map(usable).transpose())
+            {
+                Ok(Some(destination)) => checkpoints.destination = destination,
                 Ok(None) => {}
                 Err(error) => {
                     checkpoints.notice = Some(format!(
@@ -71,19 +73,20 @@ impl GitCheckpoints {
 
     /// Uses the run folder's own repository, wherever the skill came from.
     pub fn in_run_folder(seed: &Skill, tag: &str, run_id: &str, run_folder: &Path) -> Result<Self> {
-        let (home, refs) = (Home::Run(run_folder.into()), Refs::new(seed, tag)?);
-        Ok(Self { home, spare: refs.spare(run_id), refs, seed: seed.clone(), notice: None })
+        let (destination, refs) = (Destination::Run(run_folder.into()), Refs::new(seed, tag)?);
+        Ok(Self { destination, spare: refs.spare(run_id), refs, seed: seed.clone(), notice: None })
     }
 
     /// `train/<skill>/<tag>`, with a suffix once the run has found that taken by another.
     pub fn branch(&self) -> &str {
-        let has_moved = self.home.open().ok().flatten().is_some_and(|it| self.spare.exist(&it));
+        let has_moved =
+            self.destination.open().ok().flatten().is_some_and(|it| self.spare.exist(&it));
         refs::short(if has_moved { &self.spare.branch } else { &self.refs.branch })
     }
 
     /// The folder to give to `git -C`.
     pub fn repository(&self) -> PathBuf {
-        self.home.path()
+        self.destination.path()
     }
 
     /// Why the user's repository is not used, where that would surprise them.
@@ -93,7 +96,7 @@ impl GitCheckpoints {
 
     /// For a new run: fails, with the remedy, if its branch or its tag cannot be made.
     pub fn check_unused(&self) -> Result<()> {
-        let Some(repo) = self.home.open()? else { return Ok(()) };
+        let Some(repo) = self.destination.open()? else { return Ok(()) };
         self.refs.check_unused(&repo).map_err(|error| self.explain(error))
     }
 
@@ -107,13 +110,13 @@ impl GitCheckpoints {
         let is_start = parent.is_none();
         let parent = match parent {
             Some(parent) => Some(find_commit(repo, parent)?),
-            None if matches!(self.home, Home::Run(_)) => None,
+            None if matches!(self.destination, Destination::Run(_)) => None,
             None => head(repo)?,
         };
         let base = parent.as_ref().map(Commit::tree).transpose()?;
-        let tree = repo.find_tree(match &self.home {
-            Home::Run(_) => trees::verbatim(repo, skill)?,
-            Home::User { root, skill: folder } => {
+        let tree = repo.find_tree(match &self.destination {
+            Destination::Run(_) => trees::verbatim(repo, skill)?,
+            Destination::User { root, skill: folder } => {
                 let git = Git::new(repo, root, folder)?;
                 trees::added(&git, base.as_ref(), folder, [&self.seed, skill], is_start)?
             }
@@ -130,7 +133,7 @@ impl GitCheckpoints {
             }
         };
         self.refs.keep(repo, id)?;
-        // A run makes its branch after its first commit, so one that is there already is not its.
+        // A run makes its branch after its first commit, so one that exists already is another run's.
         if is_start && self.is_shared() && self.refs.exist(repo) {
             self.spare.advance(repo, id)?;
         }
@@ -139,7 +142,7 @@ impl GitCheckpoints {
 
     /// Whether other runs may commit to the same repository.
     fn is_shared(&self) -> bool {
-        matches!(self.home, Home::User { .. })
+        matches!(self.destination, Destination::User { .. })
     }
 
     fn explain(&self, error: Error) -> StorageError {
@@ -149,17 +152,17 @@ impl GitCheckpoints {
 
 impl Checkpoints for GitCheckpoints {
     fn commit(&self, skill: &Skill, parent: Option<&str>, message: &str) -> Result<String> {
-        let repo = self.home.open_or_make(&self.refs.branch)?;
+        let repo = self.destination.open_or_make(&self.refs.branch)?;
         let id = self.write_commit(&repo, skill, parent, message);
         id.map(|id| id.to_string()).map_err(|error| self.explain(error))
     }
 
     fn has(&self, commit: &str) -> Result<bool> {
-        Ok(self.home.open()?.is_some_and(|repo| find_commit(&repo, commit).is_ok()))
+        Ok(self.destination.open()?.is_some_and(|repo| find_commit(&repo, commit).is_ok()))
     }
 
     fn advance(&self, commit: &str) -> Result<()> {
-        let repo = self.home.open_or_make(&self.refs.branch)?;
+        let repo = self.destination.open_or_make(&self.refs.branch)?;
         // Runs take turns, where the file system has locks.
         let _turn = File::open(repo.commondir()).and_then(|folder| folder.lock().map(|()| folder));
         let advance = || {

@@ -10,7 +10,7 @@ use skillwhet_core::{Skill, storage::Result};
 use skillwhet_files::{path, read_skill};
 
 use super::{
-    home::Home,
+    destination::Destination,
     program::{Git, run},
     scratch::Scratch,
 };
@@ -24,7 +24,7 @@ pub enum SkillAtRevision {
         moved_from: Option<String>,
     },
     Absent {
-        /// The folders of skills that it might be under a new name and with new text.
+        /// The folders of skills that might be this one under another name and with other text.
         doubts: Vec<String>,
     },
 }
@@ -37,13 +37,14 @@ pub fn skill_at(
     revision: &str,
     excluded: &[PathBuf],
 ) -> Result<Option<SkillAtRevision>> {
-    let home = Home::around(path, skill).map_err(|error| error_at(path, error.message()))?;
-    let repo = home.as_ref().map(Home::open).transpose()?.flatten();
-    let Some((home, repo)) = home.zip(repo) else { return Ok(None) };
+    let destination =
+        Destination::around(path, skill).map_err(|error| error_at(path, error.message()))?;
+    let repo = destination.as_ref().map(Destination::open).transpose()?.flatten();
+    let Some((destination, repo)) = destination.zip(repo) else { return Ok(None) };
     let Ok(tree) = repo.revparse_single(revision).and_then(|it| it.peel_to_tree()) else {
         return Ok(None);
     };
-    let (root, now) = (home.path(), home.skill_path());
+    let (root, now) = (destination.path(), destination.skill_path());
     let find = || {
         let git = Git::new(&repo, &root, now)?;
         match folder_then(&git, &tree, now, skill)? {
@@ -177,7 +178,7 @@ fn text_of(git: &Git, tree: &Tree, file: &str) -> std::result::Result<String, Er
     Ok(String::from_utf8_lossy(&shown).into())
 }
 
-/// Half of the lines, which is about when git takes a file for renamed.
+/// Whether half of the lines are shared, which is about when git takes a file to be renamed.
 fn shares_most_lines(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(|text| {
         HashSet::<_>::from_iter(text.lines().map(str::trim).filter(|line| !line.is_empty()))

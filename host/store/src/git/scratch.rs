@@ -20,14 +20,14 @@ use super::program::{Git, or_dot, run};
 const ATTRIBUTES: &str = ".gitattributes";
 
 /// A file, a link or a submodule of a commit.
-pub struct Stored {
+pub struct TreeEntry {
     /// From the repository's root.
     pub path: String,
     /// As `git ls-tree` gives it.
     line: Vec<u8>,
 }
 
-impl Stored {
+impl TreeEntry {
     /// The id of its commit, if it is a submodule.
     pub fn submodule(&self) -> Option<&str> {
         let id = self.line.strip_prefix(b"160000 commit ")?.split(|byte| *byte == b'\t').next()?;
@@ -79,7 +79,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// What `tree` has in the folder, and the attributes that bear on it.
-    pub fn list(&self, tree: Oid) -> Result<Vec<Stored>, Error> {
+    pub fn list(&self, tree: Oid) -> Result<Vec<TreeEntry>, Error> {
         let mut list = self.command();
         list.args(["ls-tree", "-r", "-z", &tree.to_string(), "--", or_dot(self.folder)]);
         let listed =
@@ -87,13 +87,13 @@ impl<'a> Scratch<'a> {
         let stored = |line: &[u8]| {
             let path =
                 String::from_utf8_lossy(line).split_once('\t')?.1.trim_end_matches('\0').into();
-            Some(Stored { path, line: line.into() })
+            Some(TreeEntry { path, line: line.into() })
         };
         Ok(listed.split_inclusive(|byte| *byte == 0).filter_map(stored).collect())
     }
 
-    /// Starts the index with these.
-    pub fn load(&self, entries: &[Stored]) -> Result<(), Error> {
+    /// Fills the index with these entries.
+    pub fn load(&self, entries: &[TreeEntry]) -> Result<(), Error> {
         let lines: Vec<u8> = entries.iter().flat_map(|entry| entry.line.iter().copied()).collect();
         run(self.command().args(["update-index", "-z", "--index-info"]), &lines).map(drop)
     }
@@ -106,7 +106,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Adds `files` as `git add` would, and returns the index as a tree.
-    pub fn add(&self, Files { plain, links }: &Files) -> Result<Oid, Error> {
+    pub fn add(&self, PackageOnDisk { plain, links }: &PackageOnDisk) -> Result<Oid, Error> {
         let paths = plain.iter().map(|(path, _)| path).chain(links.iter().map(|(path, _)| &**path));
         let paths: Vec<_> = paths.map(|path| path::join(self.folder, path)).collect();
         let folders =
@@ -134,12 +134,12 @@ impl<'a> Scratch<'a> {
 }
 
 /// A package as it lies on disk, where some of its files are reached through links.
-pub struct Files {
+pub struct PackageOnDisk {
     plain: Tree,
     links: BTreeSet<(String, PathBuf)>,
 }
 
-impl Files {
+impl PackageOnDisk {
     /// `skill` as `export` would leave it in `folder`, without the paths that `skip` names.
     pub fn of(skill: &Skill, seed: &Skill, folder: &Path, skip: impl Fn(&str) -> bool) -> Self {
         let on_disk = Folder::open(folder).ok();

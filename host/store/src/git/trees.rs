@@ -8,7 +8,7 @@ use skillwhet_files::{names::is_never_packaged, path};
 
 use super::{
     program::Git,
-    scratch::{Files, Scratch},
+    scratch::{PackageOnDisk, Scratch},
 };
 
 /// Exactly the bytes of `skill`, for the run folder's own repository.
@@ -53,7 +53,8 @@ pub fn added(
         .filter(|inner| !inner.is_empty() && !is_edited_in(inner))
         .collect();
     let in_submodule = |path: &str| submodules.iter().any(|it| path::below(it, path).is_some());
-    let staged = scratch.add(&Files::of(skill, seed, &git.root.join(folder), in_submodule))?;
+    let staged =
+        scratch.add(&PackageOnDisk::of(skill, seed, &git.root.join(folder), in_submodule))?;
     if folder.is_empty() {
         return Ok(staged);
     }

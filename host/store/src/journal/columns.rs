@@ -11,7 +11,7 @@ use serde_json::Value;
 pub struct Json<T>(pub T);
 
 /// A value whose JSON is a string, such as a digest or a role, as that bare string.
-pub struct Word<T>(pub T);
+pub struct BareString<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> Result<()> {
@@ -25,7 +25,7 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     }
 }
 
-impl<T: Serialize> ToSql for Word<T> {
+impl<T: Serialize> ToSql for BareString<T> {
     fn to_sql(&self, column: Assign) -> Result<()> {
         match serde_json::to_value(&self.0) {
             Ok(Value::String(word)) => word.into_sql(column),
@@ -34,7 +34,7 @@ impl<T: Serialize> ToSql for Word<T> {
     }
 }
 
-impl<T: DeserializeOwned> FromSql for Word<T> {
+impl<T: DeserializeOwned> FromSql for BareString<T> {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         serde_json::from_value(value.as_str()?.into()).map(Self).map_err(FromSqlError::other)
     }

@@ -10,7 +10,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use columns::{Word, damaged};
+use columns::{BareString, damaged};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use skillwhet_core::{
     Digest, Skill, Tree,
@@ -39,7 +39,7 @@ impl SqliteJournal {
             db.execute_batch(include_str!("schema.sql"))?;
             db.execute_batch(LATER_TABLES)?;
             let tree = trees::record(db, seed.files())?;
-            insert(db, "INSERT INTO seed VALUES (?, ?)", (seed.folder_name(), Word(tree)))
+            insert(db, "INSERT INTO seed VALUES (?, ?)", (seed.folder_name(), BareString(tree)))
         })?;
         Ok(journal)
     }
@@ -73,7 +73,7 @@ impl SqliteJournal {
     }
 
     pub(crate) fn seed(&self) -> Result<Skill> {
-        let (name, Word(digest)): (String, _) = self.with(|db| {
+        let (name, BareString(digest)): (String, _) = self.with(|db| {
             db.query_row("SELECT folder_name, tree FROM seed", [], |row| row.try_into())
         })?;
         let is_a_name = path::is_plain(&name) && !name.contains('/');

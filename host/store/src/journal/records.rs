@@ -12,7 +12,7 @@ use skillwhet_core::{
 
 use super::{
     SqliteJournal,
-    columns::{Json, Word, damaged},
+    columns::{BareString, Json, damaged},
     first_row, insert, trees,
 };
 
@@ -43,7 +43,8 @@ impl SqliteJournal {
             let sql = "SELECT key, skill, split, task, repeat FROM rollouts ORDER BY transcript";
             let mut select = db.prepare_cached(sql)?;
             let rows = select.query_map([], |row| {
-                let (Word(key), Word(skill), Word(split), task, repeat) = row.try_into()?;
+                let (BareString(key), BareString(skill), BareString(split), task, repeat) =
+                    row.try_into()?;
                 Ok((key, Attempt { skill, split, task, repeat }))
             })?;
             rows.collect()
@@ -56,9 +57,9 @@ impl SqliteJournal {
                    WHERE transcript > ? AND role = ? ORDER BY transcript LIMIT 1";
         let mut after = Some(i64::MIN);
         std::iter::from_fn(move || {
-            let values = (after.take()?, Word(role));
+            let values = (after.take()?, BareString(role));
             let row = self.with(|db| first_row(db, sql, values)).transpose()?;
-            Some(row.map(|(id, Word(key), Json(transcript))| {
+            Some(row.map(|(id, BareString(key), Json(transcript))| {
                 after = Some(id);
                 (key, ChatTranscript::into_chat(transcript, role))
             }))
@@ -71,7 +72,7 @@ impl Journal for SqliteJournal {
         self.with(|db| {
             let sql =
                 "SELECT usage, json FROM rollouts JOIN transcripts ON id = transcript WHERE key = ?";
-            let Some((Json(usage), Json(transcript))) = first_row(db, sql, [Word(key)])? else {
+            let Some((Json(usage), Json(transcript))) = first_row(db, sql, [BareString(key)])? else {
                 return Ok(None);
             };
             let RolloutTranscript { answer, ending, trace, workspace } = transcript;
@@ -84,7 +85,10 @@ impl Journal for SqliteJournal {
 
     fn record_rollout(&self, key: Digest, attempt: &Attempt, rollout: &Rollout) -> Result<()> {
         self.transact(|db| {
-            if db.prepare_cached("SELECT 1 FROM rollouts WHERE key = ?")?.exists([Word(key)])? {
+            if db
+                .prepare_cached("SELECT 1 FROM rollouts WHERE key = ?")?
+                .exists([BareString(key)])?
+            {
                 return Ok(0);
             }
             let transcript = RolloutTranscript {
@@ -95,60 +99,74 @@ impl Journal for SqliteJournal {
             };
             let id = record_transcript(db, transcript)?;
             let Attempt { skill, split, task, repeat } = attempt;
-            let row = (id, Word(key), Word(skill), Word(split), task, repeat, Json(rollout.usage));
+            let row = (
+                id,
+                BareString(key),
+                BareString(skill),
+                BareString(split),
+                task,
+                repeat,
+                Json(rollout.usage),
+            );
             insert(db, "INSERT INTO rollouts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         })
     }
 
     fn repeats(&self, skill: Digest) -> Result<u32> {
         let sql = "SELECT coalesce(max(repeat) + 1, 0) FROM rollouts WHERE skill = ?";
-        let row = self.with(|db| first_row(db, sql, [Word(skill)]))?;
+        let row = self.with(|db| first_row(db, sql, [BareString(skill)]))?;
         Ok(row.map_or(0, |(repeats,)| repeats))
     }
 
     fn chat(&self, key: Digest) -> Result<Option<Chat>> {
         let sql = "SELECT role, json FROM chats JOIN transcripts ON id = transcript WHERE key = ?";
-        let row = self.with(|db| first_row(db, sql, [Word(key)]))?;
-        Ok(row.map(|(Word(role), Json(transcript))| ChatTranscript::into_chat(transcript, role)))
+        let row = self.with(|db| first_row(db, sql, [BareString(key)]))?;
+        Ok(row.map(|(BareString(role), Json(transcript))| {
+            ChatTranscript::into_chat(transcript, role)
+        }))
     }
 
     fn record_chat(&self, key: Digest, Chat { role, request, reply }: &Chat) -> Result<()> {
         self.transact(|db| {
-            if db.prepare_cached("SELECT 1 FROM chats WHERE key = ?")?.exists([Word(key)])? {
+            if db.prepare_cached("SELECT 1 FROM chats WHERE key = ?")?.exists([BareString(key)])? {
                 return Ok(0);
             }
             let transcript =
                 ChatTranscript { request: Cow::Borrowed(request), reply: Cow::Borrowed(reply) };
-            let row =
-                (record_transcript(db, transcript)?, Word(key), Word(role), Json(reply.usage));
+            let row = (
+                record_transcript(db, transcript)?,
+                BareString(key),
+                BareString(role),
+                Json(reply.usage),
+            );
             insert(db, "INSERT INTO chats VALUES (?, ?, ?, ?)", row)
         })
     }
 
     fn record_loss(&self, role: Role, usage: Usage) -> Result<()> {
-        let row = (Word(role), Json(usage));
+        let row = (BareString(role), Json(usage));
         self.with(|db| insert(db, "INSERT INTO losses VALUES (?, ?)", row).map(drop))
     }
 
     fn first_served(&self, identity: Digest, name: &str) -> Result<String> {
         self.with(|db| {
             let sql = "SELECT name FROM served WHERE identity = ?";
-            if let Some((first,)) = first_row(db, sql, [Word(identity)])? {
+            if let Some((first,)) = first_row(db, sql, [BareString(identity)])? {
                 return Ok(first);
             }
-            insert(db, "INSERT INTO served VALUES (?, ?)", (Word(identity), name))?;
+            insert(db, "INSERT INTO served VALUES (?, ?)", (BareString(identity), name))?;
             Ok(name.into())
         })
     }
 
     fn score(&self, rollout: Digest, scorer: Digest) -> Result<Option<Score>> {
         let sql = "SELECT json FROM scores WHERE rollout = ? AND scorer = ?";
-        let row = self.with(|db| first_row(db, sql, [Word(rollout), Word(scorer)]))?;
+        let row = self.with(|db| first_row(db, sql, [BareString(rollout), BareString(scorer)]))?;
         Ok(row.map(|(Json(score),)| score))
     }
 
     fn record_score(&self, rollout: Digest, scorer: Digest, score: &Score) -> Result<()> {
-        let row = (Word(rollout), Word(scorer), Json(score));
+        let row = (BareString(rollout), BareString(scorer), Json(score));
         self.with(|db| insert(db, "REPLACE INTO scores VALUES (?, ?, ?)", row).map(drop))
     }
 
@@ -166,7 +184,7 @@ impl Journal for SqliteJournal {
             let mut add = |sql: &str| -> rusqlite::Result<u64> {
                 let before = spend.calls();
                 for row in db.prepare_cached(sql)?.query_map([], |row| row.try_into())? {
-                    let (Word(role), Json(usage)) = row?;
+                    let (BareString(role), Json(usage)) = row?;
                     spend.add(role, usage);
                 }
                 Ok(spend.calls() - before)

@@ -4,30 +4,33 @@ use rusqlite::{Connection, OptionalExtension, Result};
 use skillwhet_core::{Digest, File, Tree};
 use skillwhet_files::path;
 
-use super::columns::{Json, Word, damaged};
+use super::columns::{BareString, Json, damaged};
 
 pub fn record(db: &Connection, tree: &Tree) -> Result<Digest> {
     let digest = tree.digest();
-    if db.prepare_cached("SELECT 1 FROM trees WHERE digest = ?")?.exists([Word(digest)])? {
+    if db.prepare_cached("SELECT 1 FROM trees WHERE digest = ?")?.exists([BareString(digest)])? {
         return Ok(digest);
     }
     let mut find = db.prepare_cached("SELECT 1 FROM blobs WHERE digest = ?")?;
     let mut insert = db.prepare_cached("INSERT INTO blobs VALUES (?, ?)")?;
     for (_, file) in tree.iter() {
         // Asked first, because binding the bytes would copy them.
-        if !find.exists([Word(file.digest())])? {
-            insert.execute((Word(file.digest()), file.bytes()))?;
+        if !find.exists([BareString(file.digest())])? {
+            insert.execute((BareString(file.digest()), file.bytes()))?;
         }
     }
     let entries: Vec<_> = tree.iter().map(|(path, f)| (path, f.digest(), f.executable)).collect();
-    db.prepare_cached("INSERT INTO trees VALUES (?, ?)")?.execute((Word(digest), Json(entries)))?;
+    db.prepare_cached("INSERT INTO trees VALUES (?, ?)")?
+        .execute((BareString(digest), Json(entries)))?;
     Ok(digest)
 }
 
 /// Files that `similar` has at the same paths are shared with it, and not read again.
 pub fn find(db: &Connection, digest: Digest, similar: &Tree) -> Result<Option<Tree>> {
     let mut select = db.prepare_cached("SELECT entries FROM trees WHERE digest = ?")?;
-    let Some(Json(entries)) = select.query_row([Word(digest)], |row| row.get(0)).optional()? else {
+    let Some(Json(entries)) =
+        select.query_row([BareString(digest)], |row| row.get(0)).optional()?
+    else {
         return Ok(None);
     };
     let mut select = db.prepare_cached("SELECT bytes FROM blobs WHERE digest = ?")?;
@@ -37,9 +40,8 @@ pub fn find(db: &Connection, digest: Digest, similar: &Tree) -> Result<Option<Tr
         }
         let mut file = match similar.get(&path).filter(|file| file.digest() == digest) {
             Some(file) => file.clone(),
-            None => {
-                select.query_row([Word(digest)], |row| Ok(File::new(row.get_ref(0)?.as_blob()?)))?
-            }
+            None => select
+                .query_row([BareString(digest)], |row| Ok(File::new(row.get_ref(0)?.as_blob()?)))?,
         };
         file.executable = executable;
         Ok((path, file))

@@ -12,16 +12,16 @@ use super::ignored::Ignored;
 use crate::{error_at, run::refuse_links};
 
 /// The run folder's own repository, which is bare.
-const OWN: &str = "repo.git";
+const RUN_REPOSITORY: &str = "repo.git";
 
-pub enum Home {
+pub enum Destination {
     /// The user's repository, by its working folder, and the skill's path in it.
     User { root: PathBuf, skill: String },
     /// The repository in this run folder, with the skill at its root.
     Run(PathBuf),
 }
 
-impl Home {
+impl Destination {
     /// The user's repository that holds the skill at `place`, unless it ignores the skill.
     pub fn around(place: &Path, seed: &Skill) -> std::result::Result<Option<Self>, git2::Error> {
         // The folder may be gone by the time of a resume, as after a switch of branch.
@@ -33,7 +33,8 @@ impl Home {
             return Ok(None);
         };
         let rest = if is_file { rest.parent().unwrap_or(rest) } else { rest };
-        // A folder that only looks like a repository can come with a clone, and names programs.
+        // A folder that only looks like a repository can come with a clone, and its settings
+        // could name programs to run.
         let Some(top) = existing.ancestors().find(|at| at.join(".git").exists()) else {
             return Ok(None);
         };
@@ -54,7 +55,7 @@ impl Home {
     pub fn path(&self) -> PathBuf {
         match self {
             Self::User { root, .. } => root.clone(),
-            Self::Run(run) => run.join(OWN),
+            Self::Run(run) => run.join(RUN_REPOSITORY),
         }
     }
 
@@ -96,7 +97,7 @@ const NO_CEILING: [&str; 0] = [];
 
 /// Made under another name and then renamed, so that a kill leaves it whole or absent.
 fn make(run: &Folder, branch: &str) -> Result<()> {
-    let partial = format!("{OWN}.partial");
+    let partial = format!("{RUN_REPOSITORY}.partial");
     run.remove(&partial)?;
     let mut options = RepositoryInitOptions::new();
     options.bare(true).external_template(false);
@@ -104,8 +105,8 @@ fn make(run: &Folder, branch: &str) -> Result<()> {
     options.object_format(ObjectFormat::Sha1).ref_format(RefFormat::Files);
     (options.initial_head(branch))
         .and_then(|options| Repository::init_opts(run.root().join(&partial), options))
-        .map_err(|error| error_at(&run.path().join(OWN), error.message()))?;
-    Ok(run.rename(&partial, OWN)?)
+        .map_err(|error| error_at(&run.path().join(RUN_REPOSITORY), error.message()))?;
+    Ok(run.rename(&partial, RUN_REPOSITORY)?)
 }
 
 /// Git has several ways to make one repository use another's files. A run folder can arrive
@@ -113,17 +114,18 @@ fn make(run: &Folder, branch: &str) -> Result<()> {
 fn check_self_contained(run: &Folder) -> Result<()> {
     const ANY_SIZE: Limits =
         Limits { file_bytes: u64::MAX, total_bytes: 1 << 60, entries: usize::MAX, depth: 32 };
-    refuse_links(run, &[OWN])?;
+    refuse_links(run, &[RUN_REPOSITORY])?;
     let pointers = ["commondir", "gitdir", "worktrees", "objects/info/alternates"];
-    let mut pointer = pointers.iter().map(|name| path::join(OWN, name)).find(|path| run.has(path));
-    run.list(OWN, &ANY_SIZE, |entry: &Entry| {
+    let mut pointer =
+        pointers.iter().map(|name| path::join(RUN_REPOSITORY, name)).find(|path| run.has(path));
+    run.list(RUN_REPOSITORY, &ANY_SIZE, |entry: &Entry| {
         let is_plain = entry.kind != Kind::Unreadable && entry.real == entry.path;
         if !is_plain {
             pointer = Some(entry.path.clone());
         }
         is_plain
     })?;
-    let config = path::join(OWN, "config");
+    let config = path::join(RUN_REPOSITORY, "config");
     let settings = String::from_utf8_lossy(run.read_file(&config, MIB)?.bytes()).to_lowercase();
     if ["[include", "[extensions", "worktree"].iter().any(|key| settings.contains(key)) {
         pointer = Some(config);
