@@ -1,5 +1,6 @@
 mod destination;
 mod ignored;
+mod library;
 mod package;
 mod program;
 mod refs;
@@ -50,7 +51,12 @@ impl GitCheckpoints {
         let mut checkpoints = Self::in_run_folder(seed, tag, run_id, run_folder)?;
         let usable = |destination: Destination| {
             let root = destination.path();
-            Git::new(&Repository::open(&root)?, &root, destination.skill_path())?;
+            let (repo, folder) = (Repository::open(&root)?, destination.skill_path());
+            let git = Git::new(&repo, &root, folder)?;
+            if !git.has_program() {
+                let base = head(&repo)?.as_ref().map(Commit::tree).transpose()?;
+                trees::prepare(&git, base.as_ref(), folder, [seed; 2], true)?;
+            }
             Ok(destination)
         };
         if !checkpoints.repository().exists() {
@@ -173,6 +179,17 @@ impl Checkpoints for GitCheckpoints {
         };
         advance().map_err(|error| self.explain(error))
     }
+}
+
+/// Whether `branch` of the repository at `repository` is at `commit`, or has gone on from it.
+pub fn branch_holds(repository: &Path, branch: &str, commit: &str) -> bool {
+    let holds = || -> std::result::Result<bool, Error> {
+        let repo = Repository::open(repository)?;
+        let tip = repo.refname_to_id(&format!("refs/heads/{branch}"))?;
+        let commit = find_commit(&repo, commit)?.id();
+        Ok(tip == commit || repo.graph_descendant_of(tip, commit)?)
+    };
+    holds() == Ok(true)
 }
 
 /// `None` on an unborn branch.

@@ -7,8 +7,9 @@ use std::{
     process::{Command, Stdio},
 };
 
-use git2::{Error, Repository};
+use git2::{Error, IndexEntryExtendedFlag, Repository};
 use skillwhet_core::text::one_line;
+use skillwhet_files::path;
 
 /// No hook or monitor runs, and a scratch index is a plain one.
 const SETTINGS: [&str; 7] = [
@@ -44,10 +45,12 @@ pub struct Git<'r> {
     is_skills_own: bool,
     /// The filters that git's configuration defines, each with a way in which it converts.
     filters: Vec<(String, String)>,
+    /// Why the program cannot be used, if it cannot.
+    missing: Option<Error>,
 }
 
 impl<'r> Git<'r> {
-    /// Fails if git cannot run here, or would run a program that the skill at `skill` may name.
+    /// Fails if git would run a program that the skill at `skill` may name.
     pub fn new(repo: &'r Repository, root: &'r Path, skill: &str) -> Result<Self, Error> {
         Self::open(repo, root, root.join(skill))
     }
@@ -59,8 +62,9 @@ impl<'r> Git<'r> {
 
     fn open(repo: &'r Repository, root: &'r Path, skill: PathBuf) -> Result<Self, Error> {
         let is_skills_own = [repo.path(), repo.commondir()].iter().any(|it| it.starts_with(&skill));
-        let mut git = Self { repo, root, skill, is_skills_own, filters: Vec::new() };
-        let listed = run(git.command(root).args(["config", "--list", "--show-scope", "-z"]), b"")?;
+        let mut git = Self { repo, root, skill, is_skills_own, filters: Vec::new(), missing: None };
+        let listed = run(git.command(root).args(["config", "--list", "--show-scope", "-z"]), b"");
+        let listed = listed.map_err(|error| git.missing = Some(error)).unwrap_or_default();
         let listed = String::from_utf8_lossy(&listed);
         let mut fields = listed.split('\0');
         while let Some((scope, entry)) = fields.next().zip(fields.next()) {
@@ -82,6 +86,16 @@ impl<'r> Git<'r> {
             }
         }
         Ok(git)
+    }
+
+    pub fn has_program(&self) -> bool {
+        self.missing.is_none()
+    }
+
+    /// The refusal of what only the program could do, because of `obstacle`.
+    pub fn needed(&self, obstacle: &str) -> Error {
+        let why = self.missing.as_ref().map_or("", Error::message);
+        Error::from_str(&format!("{obstacle}, which needs the git program, but {why}"))
     }
 
     /// A command on the user's repository, with `folder` as its working tree.
@@ -111,12 +125,34 @@ impl<'r> Git<'r> {
 
     /// The files under `folder` that a sparse checkout leaves off the disk.
     pub fn outside_checkout(&self, folder: &str) -> Result<HashSet<String>, Error> {
-        let mut list = self.command(self.root);
-        let listed = run(list.args(["ls-files", "-t", "-z", "--", or_dot(folder)]), b"")?;
-        let listed = String::from_utf8_lossy(&listed);
-        let skipped = listed.split('\0').filter_map(|entry| entry.strip_prefix("S "));
-        let absent = skipped.filter(|path| self.root.join(path).symlink_metadata().is_err());
-        Ok(absent.map(String::from).collect())
+        let mut skipped = self.skipped(folder)?;
+        skipped.retain(|path| self.root.join(path).symlink_metadata().is_err());
+        Ok(skipped)
+    }
+
+    fn skipped(&self, folder: &str) -> Result<HashSet<String>, Error> {
+        match self.repo.index() {
+            Ok(index) => Ok((index.iter())
+                .filter(|it| it.flags_extended & IndexEntryExtendedFlag::SKIP_WORKTREE.bits() != 0)
+                .map(|entry| String::from_utf8_lossy(&entry.path).into_owned())
+                .filter(|path| path::below(folder, path).is_some())
+                .collect()),
+            // libgit2 cannot read a split or a sparse index.
+            Err(_) if self.has_program() => {
+                let folder = if folder.is_empty() { "." } else { folder };
+                let listed =
+                    run(self.command(self.root).args(["ls-files", "-t", "-z", "--", folder]), b"")?;
+                let listed = String::from_utf8_lossy(&listed);
+                Ok(listed
+                    .split('\0')
+                    .filter_map(|it| Some(it.strip_prefix("S ")?.into()))
+                    .collect())
+            }
+            Err(_) if self.repo.config()?.get_bool("core.sparseCheckout") == Ok(true) => {
+                Err(self.needed("the sparse checkout has a sparse or a split index"))
+            }
+            Err(_) => Ok(HashSet::new()),
+        }
     }
 }
 
@@ -125,10 +161,6 @@ fn is_known(command: &str) -> bool {
     let installed = ["", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"];
     let mut bare = installed.iter().filter_map(|folder| rest.strip_prefix(folder));
     bare.any(|bare| KNOWN_FILTERS.contains(&format!("{quote}{bare}").as_str()))
-}
-
-pub fn or_dot(path: &str) -> &str {
-    if path.is_empty() { "." } else { path }
 }
 
 /// What the command prints, given `input`.

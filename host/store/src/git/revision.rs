@@ -1,7 +1,7 @@
 //! A skill as it was at some revision of its repository.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -66,59 +66,63 @@ fn read(
     excluded: &[PathBuf],
 ) -> std::result::Result<Skill, Error> {
     let scratch = Scratch::new(git, folder)?;
-    let unfetched = check_out(git, tree, folder, &scratch)?;
+    let mut gaps = check_out(git, tree, folder, &scratch)?;
     let at = scratch.skill_folder();
     let excluded: Vec<_> = excluded.iter().map(|path| at.join(path)).collect();
-    let mut submodule = None;
+    let mut refusal = None;
     let skill = read_skill(&at, &excluded, |entry| {
-        submodule = submodule.or(unfetched.get(&entry.path));
+        refusal = refusal.take().or_else(|| gaps.remove(&entry.real));
         true
     });
+    refusal.map_or(Ok(()), Err)?;
     let skill = skill
         .map_err(|error| {
             let path = Path::new(folder).join(error.path.strip_prefix(&at).unwrap_or(&error.path));
             Error::from_str(&format!("{} at that revision: {}", path.display(), error.problem))
         })?
         .skill;
-    if let Some(path) = submodule {
-        return Err(Error::from_str(&format!(
-            "the submodule `{path}` lacks its commit of that revision; run `git fetch` in it"
-        )));
-    }
     Ok(Skill::new(name, skill.files().clone()).expect("it was read as a skill"))
 }
 
-/// Fills the scratch copy of `folder`, and returns the submodules whose commits are not at hand.
+/// Fills the scratch copy of `folder`, and returns the paths in it that are not as a checkout
+/// would have them, each with the refusal of a skill that takes it in.
 fn check_out(
     git: &Git,
     tree: &Tree,
     folder: &str,
     scratch: &Scratch,
-) -> std::result::Result<HashSet<String>, Error> {
+) -> std::result::Result<HashMap<String, Error>, Error> {
     let sparse = git.outside_checkout(folder)?;
-    let mut entries = scratch.list(tree.id())?;
+    let mut entries = scratch.list(tree)?;
     entries.retain(|it| path::below(folder, &it.path).is_none() || !sparse.contains(&it.path));
     scratch.load(&entries)?;
+    let files = entries.iter().filter(|it| it.is_file()).map(|it| it.path.as_str());
+    let mut gaps: HashMap<_, _> = (scratch.inconvertible(files)?.into_iter())
+        .filter_map(|(path, refusal)| Some((path::below(folder, path)?.to_owned(), refusal)))
+        .collect();
     scratch.check_out()?;
 
-    let mut unfetched = HashSet::new();
     for entry in &entries {
         let root = git.root.join(&entry.path);
         // A submodule that was never set up is an empty folder in any checkout.
         let commit = entry.submodule().filter(|_| root.join(".git").exists());
         let Some((commit, inner)) = commit.zip(path::below(folder, &entry.path)) else { continue };
         let repo = Repository::open(root.join(".git"))?;
-        let Ok(tree) = repo.revparse_single(commit).and_then(|it| it.peel_to_tree()) else {
-            unfetched.insert(inner.into());
+        let Ok(tree) = repo.find_commit(commit).and_then(|it| it.tree()) else {
+            let problem = format!(
+                "the submodule `{inner}` lacks its commit of that revision; run `git fetch` in it"
+            );
+            gaps.insert(inner.into(), Error::from_str(&problem));
             continue;
         };
         let git = git.submodule(&repo, &root)?;
         let its = Scratch::new(&git, "")?;
-        unfetched.extend(check_out(&git, &tree, "", &its)?.iter().map(|it| path::join(inner, it)));
+        let its_gaps = check_out(&git, &tree, "", &its)?;
+        gaps.extend(its_gaps.into_iter().map(|(path, why)| (path::join(inner, &path), why)));
         std::fs::rename(its.skill_folder(), scratch.skill_folder().join(inner))
             .map_err(|error| Error::from_str(&format!("the submodule `{inner}`: {error}")))?;
     }
-    Ok(unfetched)
+    Ok(gaps)
 }
 
 /// The skill's folder in `tree`; or, if it has none, those that might be it.
@@ -173,6 +177,14 @@ fn skill_files(tree: &Tree, now: &str) -> std::result::Result<Vec<String>, Error
 
 /// The file as a checkout would show it.
 fn text_of(git: &Git, tree: &Tree, file: &str) -> std::result::Result<String, Error> {
+    if !git.has_program() {
+        let scratch = Scratch::new(git, path::split(file).0)?;
+        scratch.load(&scratch.list(tree)?)?;
+        scratch.inconvertible([file].into_iter())?.into_values().next().map_or(Ok(()), Err)?;
+        // Line endings have no bearing on which skill this is.
+        let blob = git.repo.find_blob(tree.get_path(file.as_ref())?.id())?;
+        return Ok(String::from_utf8_lossy(blob.content()).into());
+    }
     let mut show = git.command(git.root);
     let shown = run(show.args(["cat-file", "--filters", &format!("{}:{file}", tree.id())]), b"")?;
     Ok(String::from_utf8_lossy(&shown).into())

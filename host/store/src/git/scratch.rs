@@ -2,7 +2,7 @@
 //! converts files here as it does in theirs, which is never touched.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fmt::Display,
     fs,
     os::unix::fs::{PermissionsExt, symlink},
@@ -10,28 +10,62 @@ use std::{
     process::Command,
 };
 
-use git2::{Error, Oid};
+use git2::{Error, FileMode, Index, IndexEntry, IndexTime, Oid, Repository};
 use skillwhet_core::{Skill, Tree};
 use skillwhet_files::{Folder, path};
 use tempfile::TempDir;
 
-use super::program::{Git, or_dot, run};
-
-const ATTRIBUTES: &str = ".gitattributes";
+use super::{
+    library::{ATTRIBUTES, Library},
+    program::{Git, run},
+};
 
 /// A file, a link or a submodule of a commit.
 pub struct TreeEntry {
     /// From the repository's root.
     pub path: String,
-    /// As `git ls-tree` gives it.
-    line: Vec<u8>,
+    entry: IndexEntry,
 }
 
 impl TreeEntry {
+    pub fn is_file(&self) -> bool {
+        [FileMode::Blob, FileMode::BlobExecutable].map(u32::from).contains(&self.entry.mode)
+    }
+
     /// The id of its commit, if it is a submodule.
-    pub fn submodule(&self) -> Option<&str> {
-        let id = self.line.strip_prefix(b"160000 commit ")?.split(|byte| *byte == b'\t').next()?;
-        str::from_utf8(id).ok()
+    pub fn submodule(&self) -> Option<Oid> {
+        (self.entry.mode == u32::from(FileMode::Commit)).then_some(self.entry.id)
+    }
+
+    /// Adds `entry`, which is at `path`, to `all`; or, if it is a folder, what it holds.
+    fn collect(
+        repo: &Repository,
+        path: Vec<u8>,
+        entry: &git2::TreeEntry,
+        all: &mut Vec<Self>,
+    ) -> Result<(), Error> {
+        if entry.filemode() == i32::from(FileMode::Tree) {
+            return repo.find_tree(entry.id())?.iter().try_for_each(|inner| {
+                Self::collect(repo, [&path, &b"/"[..], inner.name_bytes()].concat(), &inner, all)
+            });
+        }
+        let (never, text) = (IndexTime::new(0, 0), String::from_utf8_lossy(&path).into());
+        let entry = IndexEntry {
+            path,
+            id: entry.id(),
+            mode: entry.filemode().cast_unsigned(),
+            ctime: never,
+            mtime: never,
+            dev: 0,
+            ino: 0,
+            uid: 0,
+            gid: 0,
+            file_size: 0,
+            flags: 0,
+            flags_extended: 0,
+        };
+        all.push(Self { path: text, entry });
+        Ok(())
     }
 }
 
@@ -48,8 +82,9 @@ impl<'a> Scratch<'a> {
         let home = tempfile::Builder::new().permissions(private).tempdir().map_err(failed)?;
         let scratch = Self { git, folder, home };
         fs::create_dir_all(scratch.skill_folder()).map_err(failed)?;
-        // A filter's command may name a script by its path from the root.
-        for above in scratch.folders_above() {
+        // A filter's command may name a script by its path from the root. libgit2 runs none,
+        // and its checkout must have no way into the user's files.
+        for above in scratch.folders_above().filter(|_| git.has_program()) {
             for entry in fs::read_dir(git.root.join(above)).into_iter().flatten().flatten() {
                 let link = scratch.root().join(above).join(entry.file_name());
                 if entry.file_name() != ATTRIBUTES && !link.exists() {
@@ -78,40 +113,74 @@ impl<'a> Scratch<'a> {
         command
     }
 
+    fn index(&self) -> Result<Index, Error> {
+        Index::open_ext(&self.home.path().join("index"), self.git.repo.object_format())
+    }
+
+    /// What converts the files, if the program cannot.
+    fn library(&self) -> Result<Option<Library>, Error> {
+        let settings = self.home.path().join("config");
+        let open = || Library::open(self.git.repo, &self.root(), self.index()?, &settings);
+        (!self.git.has_program()).then(open).transpose()
+    }
+
     /// What `tree` has in the folder, and the attributes that bear on it.
-    pub fn list(&self, tree: Oid) -> Result<Vec<TreeEntry>, Error> {
-        let mut list = self.command();
-        list.args(["ls-tree", "-r", "-z", &tree.to_string(), "--", or_dot(self.folder)]);
-        let listed =
-            run(list.args(self.folders_above().map(|it| path::join(it, ATTRIBUTES))), b"")?;
-        let stored = |line: &[u8]| {
-            let path =
-                String::from_utf8_lossy(line).split_once('\t')?.1.trim_end_matches('\0').into();
-            Some(TreeEntry { path, line: line.into() })
-        };
-        Ok(listed.split_inclusive(|byte| *byte == 0).filter_map(stored).collect())
+    pub fn list(&self, tree: &git2::Tree) -> Result<Vec<TreeEntry>, Error> {
+        let mut all = Vec::new();
+        for entry in tree.iter().filter(|_| self.folder.is_empty()) {
+            TreeEntry::collect(self.git.repo, entry.name_bytes().into(), &entry, &mut all)?;
+        }
+        let attributes = self.folders_above().map(|it| path::join(it, ATTRIBUTES));
+        for path in attributes.chain((!self.folder.is_empty()).then(|| self.folder.into())) {
+            match tree.get_path(path.as_ref()) {
+                Err(error) if error.code() == git2::ErrorCode::NotFound => {}
+                entry => TreeEntry::collect(self.git.repo, path.into(), &entry?, &mut all)?,
+            }
+        }
+        Ok(all)
     }
 
     /// Fills the index with these entries.
     pub fn load(&self, entries: &[TreeEntry]) -> Result<(), Error> {
-        let lines: Vec<u8> = entries.iter().flat_map(|entry| entry.line.iter().copied()).collect();
-        run(self.command().args(["update-index", "-z", "--index-info"]), &lines).map(drop)
+        let mut index = self.index()?;
+        entries.iter().try_for_each(|stored| index.add(&stored.entry))?;
+        index.write()
     }
 
-    /// Writes the index out, as a checkout would.
+    /// Those of `paths` that cannot be converted for want of the program, each with its refusal.
+    pub fn inconvertible<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p str> + Clone,
+    ) -> Result<BTreeMap<&'p str, Error>, Error> {
+        let Some(library) = self.library()? else { return Ok(BTreeMap::new()) };
+        if library.has_quoted_pattern(folders_of(paths.clone()))? {
+            return Err(self.git.needed("a file of git attributes has a pattern in quotes"));
+        }
+        let mut refused = BTreeMap::new();
+        for path in paths {
+            refused.extend(library.obstacle(path)?.map(|it| (path, self.git.needed(&it))));
+        }
+        Ok(refused)
+    }
+
+    /// Writes the index out, as a checkout would, except for the [`Scratch::inconvertible`].
     pub fn check_out(&self) -> Result<(), Error> {
+        if let Some(library) = self.library()? {
+            return library.check_out(self.folder);
+        }
         let mut command = self.command();
         run(command.args(self.git.requiring("smudge")).args(["checkout-index", "-a", "-f"]), b"")
             .map(drop)
     }
 
-    /// Adds `files` as `git add` would, and returns the index as a tree.
-    pub fn add(&self, PackageOnDisk { plain, links }: &PackageOnDisk) -> Result<Oid, Error> {
+    /// Puts `files` in the working tree, and fails if one of them could not be converted.
+    pub fn write(
+        self,
+        PackageOnDisk { plain, links }: &PackageOnDisk,
+    ) -> Result<Written<'a>, Error> {
         let paths = plain.iter().map(|(path, _)| path).chain(links.iter().map(|(path, _)| &**path));
         let paths: Vec<_> = paths.map(|path| path::join(self.folder, path)).collect();
-        let folders =
-            BTreeSet::from_iter(paths.iter().flat_map(|it| path::folders(it)).chain([""]));
-        for folder in folders {
+        for folder in folders_of(paths.iter().map(String::as_str)) {
             let [theirs, ours] = [self.git.root, &self.root()].map(|root| root.join(folder));
             fs::create_dir_all(&ours).map_err(failed)?;
             if theirs.join(ATTRIBUTES).symlink_metadata().is_ok_and(|found| found.is_file()) {
@@ -124,13 +193,38 @@ impl<'a> Scratch<'a> {
         for (path, target) in links {
             symlink(target, self.skill_folder().join(path)).map_err(failed)?;
         }
-        let mut add = self.command();
-        add.args(self.git.requiring("clean"));
+        // A link is stored as it is.
+        let files = paths[..plain.len()].iter().map(String::as_str);
+        let refusal = self.inconvertible(files)?.into_values().next();
+        refusal.map_or(Ok(Written { scratch: self, paths }), Err)
+    }
+}
+
+/// A scratch tree with a skill's files in it. So far, the user's repository has no new object.
+pub struct Written<'a> {
+    scratch: Scratch<'a>,
+    paths: Vec<String>,
+}
+
+impl Written<'_> {
+    /// Adds the files as `git add` would, and returns the index as a tree.
+    pub fn add(&self) -> Result<Oid, Error> {
+        let Self { scratch, paths } = self;
+        if let Some(library) = scratch.library()? {
+            return library.add(paths);
+        }
+        let mut add = scratch.command();
+        add.args(scratch.git.requiring("clean"));
         add.args(["update-index", "--add", "--replace", "-z", "--stdin"]);
         run(&mut add, (paths.join("\0") + "\0").as_bytes())?;
-        let id = run(self.command().args(["write-tree", "--missing-ok"]), b"")?;
-        Oid::from_str_ext(String::from_utf8_lossy(&id).trim(), self.git.repo.object_format())
+        let id = run(scratch.command().args(["write-tree", "--missing-ok"]), b"")?;
+        Oid::from_str_ext(String::from_utf8_lossy(&id).trim(), scratch.git.repo.object_format())
     }
+}
+
+/// The root, and every folder that leads to one of `paths`.
+fn folders_of<'p>(paths: impl Iterator<Item = &'p str>) -> BTreeSet<&'p str> {
+    paths.flat_map(path::folders).chain([""]).collect()
 }
 
 /// A package as it lies on disk, where some of its files are reached through links.

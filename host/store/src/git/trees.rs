@@ -8,7 +8,7 @@ use skillwhet_files::{names::is_never_packaged, path};
 
 use super::{
     program::Git,
-    scratch::{PackageOnDisk, Scratch},
+    scratch::{PackageOnDisk, Scratch, Written},
 };
 
 /// Exactly the bytes of `skill`, for the run folder's own repository.
@@ -21,17 +21,33 @@ pub fn verbatim(repo: &Repository, skill: &Skill) -> Result<Oid, Error> {
     insert(repo, None, &entries)
 }
 
-/// `base` with `skill` in `folder`, as `git add` would store it. At the start of a run, the files
-/// that the user has deleted go too.
+/// `base` with `skill` in `folder`, as `git add` would store it.
 pub fn added(
     git: &Git,
     base: Option<&Tree>,
     folder: &str,
-    [seed, skill]: [&Skill; 2],
+    skills: [&Skill; 2],
     is_start: bool,
 ) -> Result<Oid, Error> {
+    let staged = prepare(git, base, folder, skills, is_start)?.add()?;
+    if folder.is_empty() {
+        return Ok(staged);
+    }
+    let staged = git.repo.find_tree(staged)?.get_path(Path::new(folder))?.id();
+    insert(git.repo, base, &[(folder, staged, FileMode::Tree)])
+}
+
+/// The part of [`added`] that writes nothing to the repository. At the start of a run, the files
+/// that the user has deleted go too.
+pub fn prepare<'a>(
+    git: &'a Git,
+    base: Option<&Tree>,
+    folder: &'a str,
+    [seed, skill]: [&Skill; 2],
+    is_start: bool,
+) -> Result<Written<'a>, Error> {
     let scratch = Scratch::new(git, folder)?;
-    let mut entries = base.map_or(Ok(Vec::new()), |base| scratch.list(base.id()))?;
+    let mut entries = base.map_or(Ok(Vec::new()), |base| scratch.list(base))?;
     if is_start {
         let sparse = git.outside_checkout(folder)?;
         // A file that is on disk but not in the seed was left out of the package, not deleted.
@@ -53,13 +69,7 @@ pub fn added(
         .filter(|inner| !inner.is_empty() && !is_edited_in(inner))
         .collect();
     let in_submodule = |path: &str| submodules.iter().any(|it| path::below(it, path).is_some());
-    let staged =
-        scratch.add(&PackageOnDisk::of(skill, seed, &git.root.join(folder), in_submodule))?;
-    if folder.is_empty() {
-        return Ok(staged);
-    }
-    let staged = git.repo.find_tree(staged)?.get_path(Path::new(folder))?.id();
-    insert(git.repo, base, &[(folder, staged, FileMode::Tree)])
+    scratch.write(&PackageOnDisk::of(skill, seed, &git.root.join(folder), in_submodule))
 }
 
 fn insert(
