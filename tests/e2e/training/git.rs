@@ -101,3 +101,18 @@ fn a_finished_run_that_has_lost_its_repository_buys_nothing() {
     assert_eq!(super::story(&again), super::story(&first));
     assert_eq!(first["spend"]["calls"], server.calls().len());
 }
+
+#[test]
+fn a_branch_that_could_not_be_moved_is_not_said_to_hold_the_result() {
+    let (project, _server) = serve(world::answer);
+    let (repository, head) = project.commit_all();
+    train(&project, "").exits(0);
+    // This is how a run is left if the user switches to its branch before the gate.
+    repository.reference(BRANCH, head, true, "").unwrap();
+    repository.set_head(BRANCH).unwrap();
+    let blocked = project.run("resume run").exits(3).says("is checked out").says("Accepted");
+    assert!(!blocked.stdout.contains("Committed to"), "{}", blocked.stdout);
+
+    repository.set_head_detached(head).unwrap();
+    project.run("resume run").exits(0).says("Committed to train/parcels/t");
+}

@@ -19,7 +19,9 @@ impl Draw for TrainingSummary {
         changes(self, f)?;
         figures(self, f)?;
         if !self.accepted.is_empty() {
-            writeln!(f, "Committed to {} in {}", self.branch, self.repository.display())?;
+            if self.is_on_branch {
+                writeln!(f, "Committed to {} in {}", self.branch, self.repository.display())?;
+            }
             export(self, f, "adopt it", "", "best")?;
         } else if !self.unproven_diff.is_empty() {
             export(self, f, "take the unproven draft", " --draft", "draft")?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use skillwhet_store::branch_holds;
 use skillwhet_train::history::{Comparison, FinishReason, Gate, Observation};
 
 use super::{Spent, State, StepRow, nearby};
@@ -41,6 +42,9 @@ pub struct TrainingSummary {
     pub steps: Vec<StepRow>,
     /// What it has cost.
     pub spend: Spent,
+    /// Whether the branch holds the commit of the best skill.
+    #[serde(skip)]
+    pub is_on_branch: bool,
     /// Whether the run has no gate.
     #[serde(skip)]
     pub draft_only: bool,
@@ -84,6 +88,8 @@ impl TrainingSummary {
             repository: nearby(&work.repository),
             branch: work.branch.clone(),
             commit: history.tip.clone(),
+            is_on_branch: (history.tip.as_deref())
+                .is_some_and(|tip| branch_holds(&work.repository, &work.branch, tip)),
             accepted: history
                 .accepted_edits()
                 .iter()
