@@ -48,7 +48,7 @@ pub fn read_with(path: &Path, commands: &UserCommands) -> Result<Suite> {
     if pack::is_pack(path) || (is_named_so && path.is_file()) {
         let unpacked = pack::unpack(path).map_err(|error| error.within(path))?;
         let origin = Origin { packed: true, ..asked };
-        return read_folder(unpacked.path(), origin, &limits::NEW)
+        return read_folder(unpacked.path(), origin, &limits::PACKED)
             .map_err(|error| error.within(path));
     }
     let (folder, tasks) = folder_and_file(path);

@@ -22,7 +22,8 @@ pub struct Bounds {
     pub plugin_bytes: u64,
     /// Under one task's `all`. Each is a call of a plugin, for every rollout.
     pub parts: usize,
-    /// Whether a total row, a `checks.toml` with no check and a named output are refused.
+    /// Whether to refuse what earlier releases let pass: a total row, a named output, and a
+    /// `checks.toml` that has no check or cannot be applied to a row.
     pub is_strict: bool,
     values: usize,
     copied_text: usize,
@@ -38,6 +39,10 @@ pub const NEW: Bounds = Bounds {
     values: 10_000_000,
     copied_text: 512 * MIB as usize,
 };
+
+/// A pack was checked when it was made, by the rules of that release. It may come from anyone, so
+/// the limits on size hold.
+pub const PACKED: Bounds = Bounds { is_strict: false, ..NEW };
 
 pub const STORED: Bounds = Bounds {
     settings_bytes: FILES.file_bytes,

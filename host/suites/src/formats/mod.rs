@@ -101,7 +101,7 @@ pub fn read(
     let has_default = suite.default_mode.is_some()
         || suite.rubric.is_some()
         || suite.judge.contains_key("criteria");
-    let mut checks = None;
+    let (mut all, mut has_table) = (Vec::new(), false);
     for name in files {
         let lower = name.to_lowercase();
         if [".xlsx", ".xls", ".ods", ".numbers"].iter().any(|kind| lower.ends_with(kind)) {
@@ -115,16 +115,27 @@ pub fn read(
             }
             false => documents::records(name, &text, &mut source.quotas)?,
         };
-        if is_table && checks.is_none() && records.iter().any(fastskill::is_case) {
-            checks = fastskill::Checks::read(source)?;
-        }
+        has_table |= is_table;
+        all.push(records);
+    }
+    let mut checks = match has_table {
+        true => fastskill::Checks::for_tables(&all, &suite.assets, source)?,
+        false => None,
+    };
+    for (name, records) in files.iter().zip(all) {
         if let Some(checks) = &checks {
             checks.count_copies(records.len(), &mut source.quotas.copied_text)?;
         }
         // A lone file has no other split beside it, whatever it is called.
-        let is_split = files.len() > 1 || lower.ends_with(".jsonl");
+        let is_split = files.len() > 1 || name.to_lowercase().ends_with(".jsonl");
         let split = split_of_file(name).filter(|_| is_split);
-        let mut reader = record::Reader { split, has_default, commands, checks: checks.as_mut() };
+        let mut reader = record::Reader {
+            split,
+            has_default,
+            commands,
+            checks: checks.as_mut(),
+            is_strict: source.bounds.is_strict,
+        };
         for (index, record) in records.into_iter().enumerate() {
             let place = record.place.clone();
             let task = reader.task(record, index + 1);

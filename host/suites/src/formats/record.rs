@@ -22,6 +22,8 @@ pub struct Reader<'a> {
     pub has_default: bool,
     pub commands: &'a UserCommands,
     pub checks: Option<&'a mut fastskill::Checks>,
+    /// Whether a row that `checks` cannot be applied to is refused.
+    pub is_strict: bool,
 }
 
 impl Reader<'_> {
@@ -56,6 +58,9 @@ impl Reader<'_> {
             let scoring = self.scoring(&mut fields)?;
             fields.insert("scoring".into(), scoring);
         }
+        if let Some(checks) = self.checks.as_ref().filter(|_| self.is_strict) {
+            checks.refuse_left_out(Fields(&fields), is_native)?;
+        }
         Ok(RawTask { split, fields, place, layout })
     }
 
@@ -66,14 +71,13 @@ impl Reader<'_> {
         }
         let mut parts = eval_set::parts(fields, self.commands)?;
         parts.extend(prose::part(fields, parts.is_empty())?);
-        if let Some(should_trigger) = Fields(fields).boolean("should_trigger")? {
-            match &mut self.checks {
-                Some(checks) => {
-                    let id = Fields(fields).label("id")?.unwrap_or_default();
-                    parts.extend(checks.parts(&id, should_trigger)?);
-                }
-                None => parts.push((1.0, json!({"mode": TRIGGER}))),
+        let should_trigger = Fields(fields).boolean("should_trigger")?;
+        match &mut self.checks {
+            Some(checks) if should_trigger.is_some() || !checks.needs_should_trigger => {
+                let id = Fields(fields).label("id")?.unwrap_or_default();
+                parts.extend(checks.parts(&id, should_trigger)?);
             }
+            _ => parts.extend(should_trigger.map(|_| (1.0, json!({"mode": TRIGGER})))),
         }
         combine(parts).ok_or_else(|| match checks.iter().find(|key| fields.contains_key(**key)) {
             Some(empty) => format!("this task has no check; fill in its `{empty}`, or remove it"),

@@ -89,6 +89,41 @@ fn fastskill_checks_reach_their_rows() {
 }
 
 #[test]
+fn checks_apply_to_a_table_without_should_trigger_or_are_refused() {
+    let exists = "\n[[check]]\nname = 'file_exists'\npath = 'a'";
+    let files = |rows, checks| [("a.csv", rows), ("checks.toml", checks)];
+    let modes = |rows| read(&files(rows, exists)).unwrap().train[0].scoring.modes().join(" ");
+    assert_eq!(modes("id,prompt,expected\na,one,1\n"), "checklist files");
+    assert_eq!(modes("prompt,expected,files\none,1,checks.toml\n"), "checklist");
+
+    let plain = "id,prompt,expected\na,one,1\n";
+    for checks in [
+        "\n[[check]]\nname = 'skill_invoked'",
+        "\n[[check]]\nname = 'trigger_expectation'\npattern = 'x'\nexpected = true",
+    ] {
+        assert_refused(&files(plain, checks), "a.csv:2", "checks.toml:2 depends on whether");
+    }
+    let blank = "id,prompt,expected,should_trigger\na,one,1,true\nb,two,2,\n";
+    assert_refused(&files(blank, exists), "a.csv:3", "checks.toml:2 cannot apply");
+    let val = "id,prompt,should_trigger\nb,two,true\n";
+    let splits = [("train.csv", plain), ("val.csv", val), ("checks.toml", exists)];
+    assert_refused(&splits, "train.csv:2", "checks.toml:2 cannot apply");
+}
+
+#[test]
+fn checks_stay_with_the_table_that_has_should_trigger() {
+    let root = tempfile::tempdir().unwrap();
+    let write = |name, text| std::fs::write(root.path().join(name), text).unwrap();
+    let modes = |name| {
+        skillwhet_suites::read(&root.path().join(name)).unwrap().train[0].scoring.modes().join(" ")
+    };
+    write("checks.toml", "[[check]]\nname = 'file_exists'\npath = 'a'");
+    write("plain.csv", "id,prompt,expected\na,one,1\n");
+    write("prompts.csv", "id,prompt,should_trigger\na,one,true\n");
+    assert_eq!(["plain.csv", "prompts.csv"].map(modes), ["checklist", "trigger files"]);
+}
+
+#[test]
 fn a_pattern_that_fastskill_forbids_is_searched_for() {
     let rows = "id,prompt,should_trigger\na,one,true\nb,two,false\n";
     let checks = "check = [

@@ -2,11 +2,12 @@ use std::fs;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
-use skillwhet_core::{Digest, Suite};
+use skillwhet_core::{Digest, File, Suite};
+use skillwhet_files::Folder;
 use skillwhet_suites::{SuiteError, pack::pack};
 use tar::{EntryType, Header};
 
-use crate::{read, task};
+use crate::{assert_refused, read, task};
 
 fn read_pack(bytes: &[u8]) -> Result<Suite, SuiteError> {
     let root = tempfile::tempdir().unwrap();
@@ -50,6 +51,30 @@ fn a_pack_is_the_same_bytes_and_the_same_tasks() {
     let copy = Vec::from_iter(unpacked.source.iter().map(|(path, file)| (path, file.bytes())));
     assert!(read(&copy).unwrap().packed);
     assert!(read_pack(&bytes[..bytes.len() / 2]).unwrap_err().problem.contains("get it again"));
+}
+
+#[test]
+fn a_pack_and_a_runs_copy_are_spared_the_refusals_that_came_after_them() {
+    let triggers = "id,prompt,expected,should_trigger\na,One,1,true\nb,Two,2,\n";
+    let junit = r#"<testsuites name="skillwhet"><testcase/></testsuites>"#;
+    let check = "[[check]]\nname = 'file_exists'\npath = 'a'";
+    for (files, problem) in [
+        (&[("a.csv", "id,prompt,expected\na,One,1\nb,Total,1\n")][..], "sums the sheet up"),
+        (&[("a.csv", triggers), ("checks.toml", "")], "no check here"),
+        (&[("a.csv", triggers), ("checks.toml", check)], "cannot apply"),
+        (&[("a.csv", "prompt,expected,files\nOne,1,x\nTwo,2,\n"), ("x", junit)], "skillwhet wrote"),
+    ] {
+        assert_refused(files, "", problem);
+        let mut old = read(&[("a.csv", "prompt,expected\nOne,1\n")]).unwrap();
+        for (path, text) in files {
+            old.source.insert(*path, File::new(*text));
+        }
+        let copy = tempfile::tempdir().unwrap();
+        Folder::open(copy.path()).unwrap().write_tree("", &old.source).unwrap();
+        for suite in [read_pack(&pack(&old)), skillwhet_suites::read_stored(copy.path())] {
+            assert_eq!(suite.unwrap().tasks().count(), 2, "{problem}");
+        }
+    }
 }
 
 #[test]

@@ -11,12 +11,13 @@ use skillwhet_files::path;
 use toml::Spanned;
 use written::{Common, Kind, parse};
 
-use super::{Lines, Object, Part, Record, prose};
+use super::{Lines, Object, Part, Record, candidates, is_table, prose};
 use crate::{
     error::{Result, SuiteError},
     fields::Fields,
     layout::Layout,
     limits::Quota,
+    raw::Named,
     scoring::{JUDGE, TRIGGER},
     source::Source,
 };
@@ -46,14 +47,14 @@ pub struct Checks {
     by_case: HashMap<Option<String>, Vec<usize>>,
     /// The patterns that some check expects.
     wanted: BTreeSet<String>,
+    /// Whether the suite has that column. If so, a row takes checks only if it fills it in.
+    pub needs_should_trigger: bool,
 }
 
 /// The least that a check takes in a task, whatever its text.
 const CHECK_BYTES: usize = 512;
 
-pub fn is_case(record: &Record) -> bool {
-    record.fields.contains_key("should_trigger")
-}
+const FILE: &str = "checks.toml";
 
 /// The folder that a row's `workspace_subdir` names is its workspace.
 pub fn workspace(task: &mut Object) -> Result<Option<Layout>, String> {
@@ -68,8 +69,36 @@ pub fn workspace(task: &mut Object) -> Result<Option<Layout>, String> {
 }
 
 impl Checks {
-    pub fn read(source: &mut Source) -> Result<Option<Self>> {
-        let Some(name) = source.top_file("checks.toml")? else { return Ok(None) };
+    /// The checks for a suite whose files hold `records`. If it is not in fastskill's form, the
+    /// file may instead be an input of its tasks, or belong to another table that is.
+    pub fn for_tables(
+        records: &[Vec<Record>],
+        assets: &[Named],
+        source: &mut Source,
+    ) -> Result<Option<Self>> {
+        let rows = || records.iter().flatten().map(|record| &record.fields);
+        let needs_should_trigger = rows().any(|row| row.contains_key("should_trigger"));
+        let mut inputs = (rows().flat_map(|row| {
+            ["files", "scorer_files"].map(|key| Fields(row).strings(key).unwrap_or_default())
+        }))
+        .flatten()
+        .chain(assets.iter().map(|named| named.path.clone()));
+        let is_file =
+            |typed: String| path::normalize(&typed).is_some_and(|it| it.eq_ignore_ascii_case(FILE));
+        let is_owner = |other: &String| {
+            let has_column =
+                |text: String| is_table(other, &text) && text.contains("should_trigger");
+            source.tree().get(other).is_none() && source.glance(other).is_some_and(has_column)
+        };
+        if !needs_should_trigger && (inputs.any(is_file) || candidates(source).iter().any(is_owner))
+        {
+            return Ok(None);
+        }
+        Ok(Self::read(source)?.map(|checks| Self { needs_should_trigger, ..checks }))
+    }
+
+    fn read(source: &mut Source) -> Result<Option<Self>> {
+        let Some(name) = source.top_file(FILE)? else { return Ok(None) };
         let text = source.split_text(&name, source.bounds.settings_bytes)?;
         let mut lines = Lines::new(&name, &text);
         let file: File = toml::from_str(&text).map_err(|error| {
@@ -83,8 +112,7 @@ impl Checks {
             SuiteError::at(&place, format!("{problem}; each check is a [[check]] table"))
         })?;
         if file.check.is_empty() && source.bounds.is_strict {
-            let problem = "there is no check here; add a [[check]] table, or remove the file to \
-                           score only triggering";
+            let problem = "there is no check here; add a [[check]] table, or remove the file";
             return Err(SuiteError::at(&lines.place(0), problem));
         }
         let mut checks = Self::default();
@@ -125,13 +153,44 @@ impl Checks {
         })
     }
 
-    /// Every row has the trigger check, as in fastskill.
-    pub fn parts(&mut self, id: &str, should_trigger: bool) -> Result<Vec<Part>, String> {
-        let mut parts = vec![(1.0, json!({"mode": TRIGGER}))];
-        let (mut criteria, mut judged) = (Vec::new(), 0.0);
+    /// Indices in `all` of the checks for the row `id`.
+    fn of_row(&self, id: &str) -> BTreeSet<usize> {
         let cases = [None, Some(id.into())].map(|case| self.by_case.get(&case));
-        for index in BTreeSet::from_iter(cases.into_iter().flatten().flatten()) {
-            let Check { kind, common, place, unmet, is_used, .. } = &mut self.all[*index];
+        cases.into_iter().flatten().flatten().copied().collect()
+    }
+
+    /// Fails if there is a check for `row`, and the row cannot take one.
+    pub fn refuse_left_out(&self, row: Fields, is_native: bool) -> Result<(), String> {
+        let why = if is_native {
+            "has its own scoring or the suite's default one"
+        } else if self.needs_should_trigger && row.get("should_trigger").is_none() {
+            "leaves out `should_trigger`, which others have"
+        } else {
+            return Ok(());
+        };
+        self.of_row(&row.label("id")?.unwrap_or_default()).first().map_or(Ok(()), |index| {
+            Err(format!(
+                "this row {why}, so the check at {} cannot apply to it; change that, or give the \
+                 check `cases` without this row",
+                self.all[*index].place
+            ))
+        })
+    }
+
+    /// Every row with `should_trigger` has the trigger check, as in fastskill.
+    pub fn parts(&mut self, id: &str, should_trigger: Option<bool>) -> Result<Vec<Part>, String> {
+        let mut parts = Vec::from_iter(should_trigger.map(|_| (1.0, json!({"mode": TRIGGER}))));
+        let (mut criteria, mut judged) = (Vec::new(), 0.0);
+        for index in self.of_row(id) {
+            let Check { kind, common, place, unmet, is_used, .. } = &mut self.all[index];
+            let should_trigger = || {
+                should_trigger.ok_or_else(|| {
+                    format!(
+                        "the check at {place} depends on whether the skill should be loaded; add a \
+                         `should_trigger` column, or remove the check"
+                    )
+                })
+            };
             let is_named = common.cases.is_some();
             let agrees = match kind {
                 // A pattern that is only forbidden, or is meant for named rows, is not about loading.
@@ -141,7 +200,8 @@ impl Checks {
                     true
                 }
                 Kind::SkillTriggered { expected: Some(expected) }
-                | Kind::TriggerExpectation { expected, .. } => *expected == should_trigger,
+                | Kind::TriggerExpectation { expected, .. } => *expected == should_trigger()?,
+                Kind::SkillTriggered { expected: None } => should_trigger().map(|_| true)?,
                 _ => true,
             };
             if !agrees && is_named {
