@@ -1,6 +1,12 @@
 //! Times the binary as users call it, against a model server on loopback, and prints Markdown.
 //! `tests/bench/run` installs the peers first. Name some of [`PARTS`] to run only those.
 
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    reason = "a benchmark prints its figures"
+)]
+
 mod commands;
 mod load;
 mod meter;

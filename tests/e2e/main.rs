@@ -1,6 +1,8 @@
 //! End-to-end tests of the binary. Those marked `#[ignore]` need tools beyond Rust and a C
 //! compiler; `.ci/run` installs the tools and runs them.
 
+#![allow(clippy::disallowed_macros, reason = "tests print what they measured or skipped")]
+
 mod agents;
 mod analysis;
 mod authoring;

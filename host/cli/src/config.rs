@@ -10,11 +10,11 @@ use std::{
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Arg, ArgAction, Command, Parser, ValueHint, value_parser};
-use skillwhet_core::text::{one_line, printable};
+use skillwhet_core::text::one_line;
 use skillwhet_lib::{home, inputs::read_text};
 use toml::de::{DeTable, DeValue};
 
-use crate::{COMPILER, exit::Exit, flags};
+use crate::{COMPILER, flags};
 
 pub const PROJECT_FILE: &str = "skillwhet.toml";
 /// Flags that read a file for a model, or write files. A project keeps them to its own folder.
@@ -22,13 +22,10 @@ const CONFINED: [&str; 4] = ["editor-prompt", "out", "junit", "run-dir"];
 /// A run remembers its own settings, and a project's defaults must not change them.
 const RESUME: &str = "resume";
 
-/// Parses the command line, or ends the process with a message.
-pub fn parse<Cli: Parser>() -> Cli {
-    let command = with_defaults(Cli::command()).unwrap_or_else(|error| {
-        eprintln!("error: {}", printable(&format!("{error:#}")));
-        std::process::exit(Exit::BadInput as i32)
-    });
-    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+/// Parses the command line. After `--help`, or a mistake on it, this ends the process.
+pub fn parse<Cli: Parser>() -> Result<Cli> {
+    let matches = with_defaults(Cli::command())?.get_matches();
+    Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }
 
 fn with_defaults(mut command: Command) -> Result<Command> {

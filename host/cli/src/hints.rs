@@ -62,14 +62,34 @@ fn hint(error: &Error) -> Option<String> {
 }
 
 pub fn flag(setting: Setting) -> String {
-    match setting {
-        Setting::Model(role) => format!("--{role}"),
-        Setting::KeyVariable(role) => format!("--{role}-key-var"),
-        Setting::Variables => "--env".into(),
-        Setting::AllowCommands => "--allow-commands".into(),
-        Setting::MaxCalls => "--max-calls".into(),
-        Setting::Timeout => "--timeout".into(),
-        Setting::ForceSkill => "--force-skill".into(),
-        Setting::DraftOnly => "--draft-only".into(),
-    }
+    let name = match setting {
+        Setting::Model(role) => &role.to_string(),
+        Setting::Url(role) => &format!("{role}-url"),
+        Setting::KeyVariable(role) => &format!("{role}-key-var"),
+        Setting::Header(role) => &format!("{role}-header"),
+        Setting::Parameter(role) => &format!("{role}-param"),
+        Setting::Price(role) => &format!("{role}-price"),
+        Setting::MaxCalls => "max-calls",
+        Setting::MaxCost => "max-cost",
+        Setting::MaxTime => "max-time",
+        Setting::StopAt => "stop-at",
+        Setting::Jobs => "jobs",
+        Setting::Timeout => "timeout",
+        Setting::WaitForQuota => "wait-for-quota",
+        Setting::AllowOverage => "allow-overage",
+        Setting::AllowMixedModels => "allow-mixed-models",
+        Setting::AllowCommands => "allow-commands",
+        Setting::AllowRead => "allow-read",
+        Setting::Variables => "env",
+        Setting::Unconfined => "unconfined",
+        Setting::ForceSkill => "force-skill",
+        Setting::RunFolder => "run-dir",
+        Setting::DraftOnly => "draft-only",
+        Setting::Tag => "tag",
+        Setting::Suite => "suite",
+        Setting::Splits => "split",
+        Setting::TestCommand => "test-command",
+        Setting::CompileCommand => "compile-command",
+    };
+    format!("--{name}")
 }

@@ -32,9 +32,11 @@ struct Cli {
     config: Option<std::path::PathBuf>,
 }
 
+#[allow(clippy::disallowed_methods, reason = "work that is still in flight must not delay the end")]
 fn main() {
     Setting::name_with(hints::flag);
-    let cli: Cli = config::parse();
+    let cli: Cli = config::parse()
+        .unwrap_or_else(|error| process::exit(Terminal::new(false).close(Err(error)) as i32));
     let terminal = Terminal::new(cli.json);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.expect("the system lets a process watch its sockets");

@@ -27,7 +27,7 @@ const TIMED_OUT: i32 = 124;
 pub struct ConfinedCommands {
     confinement: Arc<Confinement>,
     deadline: Duration,
-    /// One command for each core, so that `--jobs` does not decide which of them end in time.
+    /// One command for each core, so that the number of calls in flight does not decide which of them end in time.
     cores: Semaphore,
 }
 

@@ -1,4 +1,4 @@
-//! `--mount` and `--env`.
+//! The folders and variables that the user lets a process have.
 
 use std::{
     ffi::OsString,

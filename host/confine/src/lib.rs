@@ -35,7 +35,10 @@ use linux as system;
 pub use process::ProcessExit;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;
-use skillwhet_core::Tree;
+use skillwhet_core::{
+    Setting::{AllowRead, Unconfined, Variables},
+    Tree,
+};
 use skillwhet_files::FileError;
 use toolchains::Toolchains;
 pub use view::Hidden;
@@ -77,18 +80,18 @@ pub struct Confinement {
 pub enum ConfineError {
     #[error(
         "processes cannot be confined here: {0}; use a system with Landlock (Linux 5.13 or later), \
-         or pass --unconfined, which lets them read and change all that you can, answers included"
+         or pass {Unconfined}, which lets them read and change all that you can, answers included"
     )]
     Unproven(String),
     #[error("{}: {problem}", path.display())]
     Grant { path: PathBuf, problem: String },
-    #[error("--env {0}: this variable is not set; set it, or write --env {0}=VALUE")]
+    #[error("{Variables} {0}: this variable is not set; set it, or write {Variables} {0}=VALUE")]
     Unset(String),
     #[error("`{0}` is not on PATH; install it")]
     NotInstalled(String),
     #[error(
         "`{name}` is at {}, which a confined process cannot read; grant its installation with \
-         --allow-read DIR", path.display()
+         {AllowRead} DIR", path.display()
     )]
     OutOfSight { name: String, path: PathBuf },
     #[error("a process cannot be started: {0}; check TMPDIR, the free space and the process limit")]

@@ -4,17 +4,36 @@ use std::{fmt, sync::OnceLock};
 
 use crate::model::Role;
 
-/// Shows as a field of the library's `Options`, unless the program has [names of its own](Self::name_with).
+/// Shows as the library's name for it, unless the program has [names of its own](Self::name_with).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
     Model(Role),
+    Url(Role),
     KeyVariable(Role),
-    Variables,
-    AllowCommands,
+    Header(Role),
+    Parameter(Role),
+    Price(Role),
     MaxCalls,
+    MaxCost,
+    MaxTime,
+    StopAt,
+    Jobs,
     Timeout,
+    WaitForQuota,
+    AllowOverage,
+    AllowMixedModels,
+    AllowCommands,
+    AllowRead,
+    Variables,
+    Unconfined,
     ForceSkill,
+    RunFolder,
     DraftOnly,
+    Tag,
+    Suite,
+    Splits,
+    TestCommand,
+    CompileCommand,
 }
 
 static NAMES: OnceLock<fn(Setting) -> String> = OnceLock::new();
@@ -27,16 +46,36 @@ impl Setting {
     }
 
     fn field(self) -> String {
-        match self {
-            Setting::Model(role) => format!("models.{role}.model"),
-            Setting::KeyVariable(role) => format!("models.{role}.key_var"),
-            Setting::Variables => "grants.variables".into(),
-            Setting::AllowCommands => "grants.commands".into(),
-            Setting::MaxCalls => "limits.max_calls".into(),
-            Setting::Timeout => "limits.timeout".into(),
-            Setting::ForceSkill => "force_skill".into(),
-            Setting::DraftOnly => "draft_only".into(),
-        }
+        let name = match self {
+            Setting::Model(role) => &format!("models.{role}.model"),
+            Setting::Url(role) => &format!("models.{role}.url"),
+            Setting::KeyVariable(role) => &format!("models.{role}.key_var"),
+            Setting::Header(role) => &format!("models.{role}.headers"),
+            Setting::Parameter(role) => &format!("models.{role}.params"),
+            Setting::Price(role) => &format!("models.{role}.price"),
+            Setting::MaxCalls => "limits.max_calls",
+            Setting::MaxCost => "limits.max_cost",
+            Setting::MaxTime => "limits.max_time",
+            Setting::StopAt => "limits.stop_at",
+            Setting::Jobs => "limits.jobs",
+            Setting::Timeout => "limits.timeout",
+            Setting::WaitForQuota => "limits.wait_for_quota",
+            Setting::AllowOverage => "limits.allow_overage",
+            Setting::AllowMixedModels => "limits.allow_mixed_models",
+            Setting::AllowCommands => "grants.commands",
+            Setting::AllowRead => "grants.read",
+            Setting::Variables => "grants.variables",
+            Setting::Unconfined => "grants.unconfined",
+            Setting::ForceSkill => "force_skill",
+            Setting::RunFolder => "folder",
+            Setting::DraftOnly => "settings.draft_only",
+            Setting::Tag => "tag",
+            Setting::Suite => "suite",
+            Setting::Splits => "selection.splits",
+            Setting::TestCommand => "commands.test",
+            Setting::CompileCommand => "commands.compile",
+        };
+        format!("`{name}`")
     }
 }
 
@@ -44,7 +83,7 @@ impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match NAMES.get() {
             Some(name) => f.write_str(&name(*self)),
-            None => write!(f, "`{}`", self.field()),
+            None => f.write_str(&self.field()),
         }
     }
 }

@@ -37,6 +37,7 @@ impl Model for Clerk {
     }
 }
 
+#[allow(clippy::disallowed_macros, reason = "a program may print")]
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let host = Host::new(|event| {

@@ -3,14 +3,14 @@ use std::{fmt, str::FromStr, sync::Arc};
 use reqwest::header::HeaderName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillwhet_core::{Skill, model::Role};
+use skillwhet_core::{Setting, Skill, model::Role};
 
 use crate::{Confinement, Price};
 
 /// How to reach a model. It has no `Debug`, since its URL may hold a password.
 #[derive(Clone)]
 pub struct Connection {
-    /// Whose flags these settings came from, so that a message can name the one to change.
+    /// Whose settings these are, so that a message can name the one to change.
     pub role: Role,
     /// The vendor's own if `None`.
     pub base_url: Option<String>,
@@ -43,15 +43,6 @@ pub struct Offer {
     pub force: bool,
     /// Other skills that the target may choose instead.
     pub rivals: Vec<Skill>,
-}
-
-/// The start of a role's flags, as in `--target-url`.
-pub(crate) fn flag(role: Role) -> &'static str {
-    match role {
-        Role::Target => "--target",
-        Role::Editor => "--editor",
-        Role::Judge => "--judge",
-    }
 }
 
 /// An API key, which cannot be printed or stored.
@@ -113,36 +104,45 @@ impl fmt::Debug for Header {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ConnectError {
     #[error(
-        "the model's URL cannot be used ({why}); set {flag}-url or {url_var} to one such as \
-         {example}"
+        "the model's URL cannot be used ({why}); set {url_setting} or {url_var} to one such as \
+         {example}",
+        url_setting = Setting::Url(*.role)
     )]
-    Url { why: String, flag: &'static str, url_var: &'static str, example: &'static str },
+    Url { why: String, role: Role, url_var: &'static str, example: &'static str },
     #[error(
-        "{url} needs a key; set {key_var}, or name a variable that holds one with {flag}-key-var, \
-         or name another server with {flag}-url"
+        "{url} needs a key; set {key_var}, or name a variable that holds one with {key_var_setting}, \
+         or name another server with {url_setting}",
+        url_setting = Setting::Url(*.role),
+        key_var_setting = Setting::KeyVariable(*.role)
     )]
-    NoKey { url: &'static str, key_var: &'static str, flag: &'static str },
+    NoKey { url: &'static str, key_var: &'static str, role: Role },
     #[error(
         "the key holds a line break or a character outside ASCII; copy it again into {key_var}, \
-         or the variable that {flag}-key-var names"
+         or the variable that {key_var_setting} names",
+        key_var_setting = Setting::KeyVariable(*.role)
     )]
-    MangledKey { key_var: &'static str, flag: &'static str },
+    MangledKey { key_var: &'static str, role: Role },
     #[error(
-        "the header `{name}` holds a line break or a character outside ASCII; correct {flag}-header"
+        "the header `{name}` holds a line break or a character outside ASCII; correct {header_setting}",
+        header_setting = Setting::Header(*.role)
     )]
-    MangledHeader { name: String, flag: &'static str },
+    MangledHeader { name: String, role: Role },
     #[error(
-        "{0}-header is for openai: and anthropic: models; give an agent its own variable with \
-         --env, such as ANTHROPIC_CUSTOM_HEADERS"
+        "{header_setting} is for openai: and anthropic: models; give an agent its own variable with \
+         {variables}, such as ANTHROPIC_CUSTOM_HEADERS",
+        header_setting = Setting::Header(*.role),
+        variables = Setting::Variables
     )]
-    HeaderForAgent(&'static str),
-    #[error("skillwhet decides the request's `{name}` itself; remove it from {flag}-param")]
-    ReservedParam { name: &'static str, flag: &'static str },
+    HeaderForAgent { role: Role },
+    #[error("skillwhet decides the request's `{name}` itself; remove it from {param_setting}",
+        param_setting = Setting::Parameter(*.role))]
+    ReservedParam { name: &'static str, role: Role },
     #[error(
-        "{flag}-param {name}: claude, codex and opencode take only effort=LEVEL, and other agents \
-         no parameter; remove it"
+        "{param_setting} {name}: claude, codex and opencode take only effort=LEVEL, and other agents \
+         no parameter; remove it",
+        param_setting = Setting::Parameter(*.role)
     )]
-    UnknownParam { name: String, flag: &'static str },
+    UnknownParam { name: String, role: Role },
     #[error("`{0}` is not on PATH; install it, and log in to it")]
     NoAgent(&'static str),
     #[error("{agent} cannot load skills without `{helper}`, which is not on PATH; install it")]

@@ -5,6 +5,7 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use skillwhet_core::{
     Digest, Progress,
+    Setting::{self, AllowMixedModels},
     model::{CallError, Model, Request, Role, Usage},
     text::one_line,
 };
@@ -76,7 +77,8 @@ impl Calls {
                     self.record_loss(role, usage).and(is_up)?;
                     if std::mem::replace(&mut has_timed_out, true) {
                         return Ok(CallResult::Error(format!(
-                            "the {role} timed out twice; raise --timeout"
+                            "the {role} timed out twice; raise {}",
+                            Setting::Timeout
                         )));
                     }
                     (self.notify)(&format!("trying again: the {role} gave no answer in time"));
@@ -105,7 +107,8 @@ impl Calls {
                 self.record_loss(role, usage)?;
                 format!(
                     "the {role} gives no answer in time, even to a request for one word; check \
-                     that its server is up, or raise --timeout"
+                     that its server is up, or raise {}",
+                    Setting::Timeout
                 )
             }
         };
@@ -128,7 +131,7 @@ impl Calls {
         let [first, name] = [&first, name].map(|name| one_line(name, 100));
         Err(Stop::Blocked(format!(
             "the {role} was answered by {first}, and now by {name}, so their results cannot be \
-             compared; bring {first} back, start a new run, or pass --allow-mixed-models"
+             compared; bring {first} back, start a new run, or pass {AllowMixedModels}"
         )))
     }
 }

@@ -1,7 +1,10 @@
 use std::{sync::Mutex, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::model::{Role, Spend, Usage};
+use skillwhet_core::{
+    Setting::{self, MaxCost},
+    model::{Role, Spend, Usage},
+};
 use tokio::{sync::Notify, time::Instant};
 
 use crate::Stop;
@@ -115,7 +118,8 @@ impl Budget {
         }
         let Some(cap) = self.caps.cost else { return Ok(()) };
         if ledger.unpriced {
-            let remedy = "give each model's price, as in --target-price 3,15, or drop --max-cost";
+            let price = Setting::Price(Role::Target);
+            let remedy = format!("give each model's price, as in {price} 3,15, or drop {MaxCost}");
             return Err(Stop::Settings(format!(
                 "a call's cost is unknown, so it cannot be capped; {remedy}"
             )));

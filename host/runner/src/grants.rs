@@ -2,7 +2,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Ending, Rollout, Task,
+    Digest, Ending, Rollout,
+    Setting::{self, AllowCommands, Timeout},
+    Task,
     model::{Request, Role},
     plugin::{CommandRun, Grants},
 };
@@ -82,13 +84,14 @@ impl Grants for RolloutGrants {
             .runner
             .commands
             .as_deref()
-            .ok_or("commands are not granted; pass --allow-commands")?;
+            .ok_or_else(|| format!("commands are not granted; pass {AllowCommands}"))?;
         commands.run(command, &self.task, &self.rollout).await
     }
 
     async fn ask_judge(&self, prompt: &str) -> Result<String, String> {
-        let judge =
-            self.runner.judge.as_deref().ok_or("no judge is granted; pass --judge MODEL")?;
+        let judge = self.runner.judge.as_deref().ok_or_else(|| {
+            format!("no judge is granted; pass {} MODEL", Setting::Model(Role::Judge))
+        })?;
         let request =
             Request { system: JUDGE_PROMPT.into(), user: prompt.into(), seed: self.next_seed() };
         let asked = self.runner.chat(Role::Judge, judge, request).await;
@@ -98,10 +101,11 @@ impl Grants for RolloutGrants {
         self.questions.lock().unwrap().last_was_new = is_new;
         match reply.ending {
             Ending::Answered => Ok(reply.text),
-            Ending::TimedOut => Err("the judge timed out; raise --timeout".into()),
-            Ending::CutOff => {
-                Err("the judge was cut off; raise its limit with --judge-param max_tokens=N".into())
-            }
+            Ending::TimedOut => Err(format!("the judge timed out; raise {Timeout}")),
+            Ending::CutOff => Err(format!(
+                "the judge was cut off; raise its limit with {} max_tokens=N",
+                Setting::Parameter(Role::Judge)
+            )),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! One call of a Rust scorer, fresh instance included, against spawning Python for the same job.
 //! Run it with `cargo bench -p skillwhet-sandbox`.
 
+#![allow(clippy::disallowed_macros, reason = "a benchmark prints its figures")]
+
 use std::{
     error::Error,
     io::Write,

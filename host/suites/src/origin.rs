@@ -1,5 +1,5 @@
 //! What shaped a suite besides its files. It is kept among them, so that a run's copy or a pack
-//! reads as the same suite with no flag.
+//! reads as the same suite with no further setting.
 
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{File, Suite};

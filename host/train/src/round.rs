@@ -1,6 +1,6 @@
 //! One round on train: what to roll out, and whether to ask the editor.
 
-use skillwhet_core::{Check, Score};
+use skillwhet_core::{Check, Score, Setting::Timeout};
 use skillwhet_runner::{Caps, Outcome, RolloutJob, Stop, Tally};
 
 use crate::{
@@ -82,7 +82,9 @@ impl Training {
             return Err(tally.blocked());
         }
         if history.observations.is_empty() && tally.timed_out == tally.scored && tally.scored > 1 {
-            return Err(Stop::Blocked("no rollout has been answered in time; check the target, and resume with a longer --timeout".into()));
+            return Err(Stop::Blocked(format!(
+                "no rollout has been answered in time; check the target, and resume with a longer {Timeout}"
+            )));
         }
         let event = |(trial, outcome): (Trial, Outcome)| {
             let task = task(&trial).id.clone();

@@ -81,6 +81,7 @@ impl Command {
             Command::Suite(args) => suite::run(*args, terminal).await,
             Command::Plugin(args) => plugin::run(*args, terminal).await,
             Command::Completions(args) => completions::run(*args, terminal).await,
+            #[allow(clippy::disallowed_methods, reason = "its caller is skillwhet, and not a user")]
             Command::CompilePlugin => {
                 skillwhet_sandbox::serve_compiler(io::stdin(), io::stdout())?;
                 Ok(Exit::Done)

@@ -1,5 +1,7 @@
 //! The only writer to stdout and stderr. Whatever passes through here stays text.
 
+#![allow(clippy::disallowed_methods, reason = "this is the terminal")]
+
 use std::{
     collections::HashSet,
     fmt::Display,

@@ -96,7 +96,7 @@ pub struct About {
 #[derive(Serialize)]
 pub struct Unfinished {
     /// Always `null`, for a script that looks here.
-    verdict: (),
+    pub verdict: (),
     /// Which cap it was.
     pub stopped: String,
     /// What it has cost.

@@ -6,7 +6,8 @@ use serde_json::Value;
 use skillwhet_confine::ProcessExit;
 use skillwhet_core::{
     Ending,
-    model::CallError,
+    Setting::{self, AllowOverage, MaxTime, StopAt, WaitForQuota},
+    model::{CallError, Role},
     text::{clip, one_line},
 };
 
@@ -121,18 +122,18 @@ pub fn find(
 pub fn of_overage(agent: &str, resets_in: Option<Duration>) -> CallError {
     let message = format!(
         "{agent} has reached its plan's usage limit, and would go on as paid overage; pass \
-         --allow-overage to pay for that, or --wait-for-quota to sleep until the limit resets"
+         {AllowOverage} to pay for that, or {WaitForQuota} to sleep until the limit resets"
     );
     CallError::Quota { message, resets_in }
 }
 
-/// `flag` is the role's, as in `--target`.
 pub fn classify(
     agent: &str,
-    flag: &str,
+    role: Role,
     failure: &Failure,
     resets_in: Option<Duration>,
 ) -> CallError {
+    let (model, key_var) = (Setting::Model(role), Setting::KeyVariable(role));
     let clues = &failure.words.to_lowercase();
     let words = one_line(&clip(&failure.words, 500), 600);
     let say = |remedy: &str| format!("{agent} gave no answer ({words}); {remedy}");
@@ -145,8 +146,8 @@ pub fn classify(
         Cause::Quota => {
             let when = |wait: Duration| format!(" for {} min more", wait.as_secs().div_ceil(60));
             let message = say(&format!(
-                "the usage limit is reached{}; --wait-for-quota sleeps through one that resets \
-                 before --stop-at and --max-time",
+                "the usage limit is reached{}; {WaitForQuota} sleeps through one that resets \
+                 before {StopAt} and {MaxTime}",
                 resets_in.map(when).unwrap_or_default()
             ));
             CallError::Quota { message, resets_in }
@@ -154,10 +155,10 @@ pub fn classify(
         Cause::Overflow => CallError::Unservable(say("shorten the task or the skill")),
         Cause::Filter => CallError::Unservable(say("reword the task, or use another model")),
         Cause::Login => CallError::Login(say(&format!(
-            "log in to it again, or name the variable that holds a key with {flag}-key-var"
+            "log in to it again, or name the variable that holds a key with {key_var}"
         ))),
         Cause::Address => CallError::Settings(say(&format!(
-            "check the model that {flag} names, and update the agent"
+            "check the model that {model} names, and update the agent"
         ))),
         Cause::Request if matches!(status, Some(400 | 422)) => CallError::Unservable(say(
             "its server refuses the request, so check the task, and run `skillwhet doctor`",
@@ -236,7 +237,8 @@ mod tests {
 
     #[test]
     fn words_alone_class_a_failure() {
-        let class = |words: &str| classify("agent", "--target", &Failure::said(words.into()), None);
+        let class =
+            |words: &str| classify("agent", Role::Target, &Failure::said(words.into()), None);
         assert!(matches!(class("You've hit your usage limit."), CallError::Quota { .. }));
         assert!(matches!(class("unexpected status 401 Unauthorized"), CallError::Login(_)));
         assert!(matches!(class("last status: 429, for this API key"), CallError::Transient { .. }));

@@ -20,7 +20,7 @@ use super::{
     Assignment, Cli, Driver, Login, Purpose, cli::Call, fault, gemini, loading::SkillUnderTest,
     login::Lender, naming::Naming, stream::Stream, transcript::Transcript,
 };
-use crate::{Confinement, ConnectError, Connection, connection::flag};
+use crate::{Confinement, ConnectError, Connection};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// After this share of its timeout, a call is treated as about to be ended.
@@ -50,9 +50,9 @@ impl Installed {
         let mut effort = None;
         for (name, value) in &connection.params {
             let word = value.as_str().filter(|word| word.chars().all(char::is_alphanumeric));
-            let (name, flag) = (one_line(name, 80), flag(connection.role));
+            let (name, role) = (one_line(name, 80), connection.role);
             let word = word.filter(|_| name == "effort" && *cli != gemini::CLI);
-            effort = Some(word.ok_or(ConnectError::UnknownParam { name, flag })?.into());
+            effort = Some(word.ok_or(ConnectError::UnknownParam { name, role })?.into());
         }
         let program = confinement.find(cli.name).map_err(|_| ConnectError::NoAgent(cli.name))?;
         let mut installation = confinement.installation(&program);
@@ -184,7 +184,7 @@ impl Installed {
             failure.words = failure.words.replace(secret, "[hidden]");
         }
         let resets_in = transcript.resets_in.filter(|_| !transcript.is_in_overage);
-        Err(fault::classify(self.cli.name, flag(self.connection.role), &failure, resets_in))
+        Err(fault::classify(self.cli.name, self.connection.role, &failure, resets_in))
     }
 }
 

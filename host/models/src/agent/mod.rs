@@ -31,7 +31,7 @@ pub use login::Login;
 use naming::Naming;
 use transcript::Transcript;
 
-use crate::{Confinement, ConnectError, Connection, ModelSpec, connection::flag, reasoning};
+use crate::{Confinement, ConnectError, Connection, ModelSpec, reasoning};
 
 /// What a process is asked to do.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ pub struct Agent {
 impl Agent {
     pub fn new(spec: &ModelSpec, connection: Connection) -> Result<Self, ConnectError> {
         if !connection.headers.is_empty() {
-            return Err(ConnectError::HeaderForAgent(flag(connection.role)));
+            return Err(ConnectError::HeaderForAgent { role: connection.role });
         }
         let confinement = connection.confinement.clone().ok_or(ConnectError::NoConfinement)?;
         let driver: Box<dyn Driver> = match spec {

@@ -27,7 +27,13 @@ fn check_stream(cli: &'static Cli, bytes: &[u8], piece: usize) {
     assert!(spend.known_cost.is_finite() && spend.known_cost >= 0.0);
     fault::is_notice(&whole.answer);
     if let Some(failure) = whole.failure {
-        let message = fault::classify("agent", "--target", &failure, whole.resets_in).to_string();
+        let message = fault::classify(
+            "agent",
+            skillwhet_core::model::Role::Target,
+            &failure,
+            whole.resets_in,
+        )
+        .to_string();
         assert!(!message.contains(char::is_control), "{message:?}");
     }
 }

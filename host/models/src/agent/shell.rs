@@ -9,13 +9,18 @@ use std::{
 
 use async_trait::async_trait;
 use skillwhet_confine::{Launch, PrivateDirs, ProcessExit};
-use skillwhet_core::{model::CallError, size::in_units, text::one_line};
+use skillwhet_core::{
+    Setting::AllowRead,
+    model::{CallError, Role},
+    size::in_units,
+    text::one_line,
+};
 
 use super::{
     Assignment, Driver, Purpose, fault, skills,
     transcript::{Failure, MAX_ANSWER_BYTES, Transcript},
 };
-use crate::{Confinement, ConnectError, Connection, connection::flag};
+use crate::{Confinement, ConnectError, Connection};
 
 /// Programs whose first argument is the real program.
 const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "python", "node", "bun", "ruby", "perl"];
@@ -25,7 +30,7 @@ pub struct Shell {
     installation: Vec<PathBuf>,
     /// A script that is named from the user's own folder, where the command does not start.
     nearby_script: Option<PathBuf>,
-    flag: &'static str,
+    role: Role,
     confinement: Arc<Confinement>,
 }
 
@@ -35,9 +40,9 @@ impl Shell {
         connection: &Connection,
         confinement: Arc<Confinement>,
     ) -> Result<Self, ConnectError> {
-        let flag = flag(connection.role);
+        let role = connection.role;
         if let Some(name) = connection.params.keys().next() {
-            return Err(ConnectError::UnknownParam { name: one_line(name, 80), flag });
+            return Err(ConnectError::UnknownParam { name: one_line(name, 80), role });
         }
         // To name a program is to grant it, but not the files that it is pointed at.
         let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
@@ -50,7 +55,7 @@ impl Shell {
         let script = script.filter(|path| path.is_absolute());
         let files = confinement.find(first).into_iter().chain(script.map(PathBuf::from));
         let installation = files.flat_map(|file| confinement.installation(&file)).collect();
-        Ok(Self { command: command.into(), installation, nearby_script, flag, confinement })
+        Ok(Self { command: command.into(), installation, nearby_script, role, confinement })
     }
 
     async fn run(&self, assignment: Assignment<'_>) -> io::Result<(Vec<u8>, ProcessExit)> {
@@ -88,11 +93,11 @@ impl Shell {
         if matches!(code, 126 | 127) || self.nearby_script.as_ref().is_some_and(is_missing) {
             return CallError::Settings(format!(
                 "the command cannot run ({}); it starts in a fresh workspace, so give whole paths, \
-                 and grant what else it reads with --allow-read DIR",
+                 and grant what else it reads with {AllowRead} DIR",
                 one_line(&words, 400)
             ));
         }
-        fault::classify("the command", self.flag, &Failure::said(words), None)
+        fault::classify("the command", self.role, &Failure::said(words), None)
     }
 }
 

@@ -15,7 +15,7 @@ use skillwhet_core::{
 };
 
 use super::{Protocol, fault::Fault};
-use crate::{ConnectError, Connection, Header, connection::flag};
+use crate::{ConnectError, Connection, Header};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 16 * MIB;
@@ -30,11 +30,11 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(protocol: Protocol, connection: &Connection) -> Result<Self, ConnectError> {
-        let (vendor, flag) = (protocol.vendor(), flag(connection.role));
+        let (vendor, role) = (protocol.vendor(), connection.role);
         let base = connection.base_url.as_deref().filter(|url| !url.trim().is_empty());
         let mut url = parse(base.unwrap_or(vendor.url)).map_err(|why| ConnectError::Url {
             why,
-            flag,
+            role,
             url_var: vendor.url_var,
             example: vendor.url,
         })?;
@@ -43,18 +43,18 @@ impl Endpoint {
         let key = connection.key.as_ref().map(|key| key.0.as_str());
         let has_key = key.is_some() || connection.headers.iter().any(Header::is_secret);
         if !has_key && parse(vendor.url).is_ok_and(|own| own.host() == url.host()) {
-            return Err(ConnectError::NoKey { url: vendor.url, key_var: vendor.key_var, flag });
+            return Err(ConnectError::NoKey { url: vendor.url, key_var: vendor.key_var, role });
         }
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, text) in protocol.headers(key) {
-            let mangled = ConnectError::MangledKey { key_var: vendor.key_var, flag };
+            let mangled = ConnectError::MangledKey { key_var: vendor.key_var, role };
             headers.insert(name, header_value(&text).ok_or(mangled)?);
         }
         for Header { name, value } in &connection.headers {
             let header = name.parse::<HeaderName>().ok().zip(header_value(value));
             let (name, value) =
-                header.ok_or_else(|| ConnectError::MangledHeader { name: name.clone(), flag })?;
+                header.ok_or_else(|| ConnectError::MangledHeader { name: name.clone(), role })?;
             headers.insert(name, value);
         }
 

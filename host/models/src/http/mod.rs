@@ -17,10 +17,10 @@ use async_trait::async_trait;
 use serde_json::{Map, Value};
 use skillwhet_core::{
     Digest, Ending, Progress, Rollout, Skill, Task, Trace,
-    model::{CallError, Model, Reply, Request, Usage},
+    model::{CallError, Model, Reply, Request, Role, Usage},
 };
 
-use crate::{ConnectError, Connection, Offer, Price, connection::flag, reasoning, usage::Tokens};
+use crate::{ConnectError, Connection, Offer, Price, reasoning, usage::Tokens};
 use catalog::{Catalog, ToolUse};
 use endpoint::Endpoint;
 pub(crate) use fault::Fault;
@@ -44,7 +44,7 @@ pub struct HttpModel {
     protocol: Protocol,
     name: String,
     endpoint: Endpoint,
-    flag: &'static str,
+    role: Role,
     params: Map<String, Value>,
     price: Option<Price>,
     offer: Offer,
@@ -61,17 +61,16 @@ impl HttpModel {
     ) -> Result<Self, ConnectError> {
         let endpoint = Endpoint::new(protocol, &connection)?;
         let Connection { role, params, price, offer, .. } = connection;
-        let flag = flag(role);
         // Some gateways stream unless they are told `"stream": false`.
         let is_set = |name: &&str| params.get(*name).is_some_and(|value| *value != false);
         if let Some(name) = RESERVED_PARAMS.into_iter().find(is_set) {
-            return Err(ConnectError::ReservedParam { name, flag });
+            return Err(ConnectError::ReservedParam { name, role });
         }
         Ok(Self {
             protocol,
             name: name.into(),
             endpoint,
-            flag,
+            role,
             params,
             price,
             offer,
@@ -113,7 +112,7 @@ impl HttpModel {
             fault.classify(&FaultContext {
                 endpoint: &self.endpoint,
                 vendor: self.protocol.vendor(),
-                flag: self.flag,
+                role: self.role,
                 params: &self.params,
                 has_answered: self.has_answered.load(Relaxed),
                 offered_tool: prompt.tool_schema.is_some(),

@@ -31,10 +31,10 @@ fn check_reply(endpoint: &Endpoint, status: StatusCode, headers: &HeaderMap, bod
             }
             Err(fault) => {
                 let (vendor, params) = (protocol.vendor(), &Default::default());
-                let (flag, has_answered, offered_tool) = ("--target", false, true);
-                let setting =
-                    FaultContext { endpoint, vendor, flag, params, has_answered, offered_tool };
-                let message = fault.classify(&setting).to_string();
+                let (role, has_answered, offered_tool) = (Role::Target, false, true);
+                let context =
+                    FaultContext { endpoint, vendor, role, params, has_answered, offered_tool };
+                let message = fault.classify(&context).to_string();
                 assert!(
                     !message.contains(KEY) && !message.contains(char::is_control),
                     "{message:?}"

@@ -134,14 +134,14 @@ async fn a_wait_is_read_in_each_form() {
 }
 
 #[tokio::test]
-async fn a_refused_parameter_is_named_with_its_roles_flag() {
+async fn a_refused_parameter_is_named_with_its_roles_setting() {
     let words = "'max_tokens' is not supported. Use 'max_completion_tokens' instead.";
     let named = http(400, "", json!({"error": {"message": words, "param": "max_tokens"}}));
     for reply in [named, error(400, words)] {
         let mock = Mock::start([reply]).await;
         let model = model("openai:m", Connection { role: Role::Judge, ..mock.connection() });
         let Err(CallError::Settings(message)) = chat(&model).await else { panic!() };
-        assert!(message.contains(words) && message.contains("--judge-param max_tokens="));
+        assert!(message.contains(words) && message.contains("`models.judge.params` max_tokens="));
     }
 }
 

@@ -90,7 +90,9 @@ async fn a_seed_that_was_not_the_trouble_is_kept() {
 async fn the_users_own_seed_is_theirs_to_drop() {
     let mock = Mock::start([error(400, "unknown field seed"), answer("a")]).await;
     let refused = chat(&mock.model("openai:m", json!({"seed": 7}))).await;
-    assert!(matches!(refused, Err(CallError::Settings(m)) if m.contains("--target-param seed=")));
+    assert!(
+        matches!(refused, Err(CallError::Settings(m)) if m.contains("`models.target.params` seed="))
+    );
     chat(&mock.model("openai:m", json!({"seed": null}))).await.unwrap();
     assert_eq!(seeds(&mock), [true, false]);
 }
@@ -127,8 +129,8 @@ fn hopeless_settings_are_refused_before_any_call() {
     let local = Some("http://127.0.0.1:1");
     for (error, remedy) in [
         (refusal(None, "", json!({})), "set ANTHROPIC_API_KEY"),
-        (refusal(Some("https://API.anthropic.com/v1/"), " ", json!({})), "--editor-key-var"),
-        (refusal(Some("me:secret@localhost:1"), "", json!({})), "--editor-url"),
+        (refusal(Some("https://API.anthropic.com/v1/"), " ", json!({})), "models.editor.key_var"),
+        (refusal(Some("me:secret@localhost:1"), "", json!({})), "models.editor.url"),
         (refusal(local, "secret\nkey", json!({})), "line break"),
         (refusal(local, "", json!({"stream": true})), "`stream`"),
     ] {

@@ -1,5 +1,7 @@
 //! The compiler process and the cache.
 
+#![allow(clippy::disallowed_methods, reason = "a test stands in for the compiler's process")]
+
 use std::{
     env,
     fs::{self, File, Permissions},

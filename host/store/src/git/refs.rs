@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use git2::{Error, ErrorCode, Oid, Repository};
-use skillwhet_core::{Digest, Skill, storage::StorageError};
+use skillwhet_core::{Digest, Setting::Tag, Skill, storage::StorageError};
 use skillwhet_files::path;
 
 const LOCK_WAIT: Duration = Duration::from_millis(250);
@@ -19,7 +19,7 @@ impl Refs {
     pub fn new(skill: &Skill, tag: &str) -> Result<Self, StorageError> {
         if !is_ref_part(tag) {
             return Err(StorageError(format!(
-                "the tag {tag:?} cannot be part of a git branch's name; give `--tag` up to 100 \
+                "the tag {tag:?} cannot be part of a git branch's name; give {Tag} up to 100 \
                  letters, digits, `-`, `_` and single inner dots"
             )));
         }
@@ -64,7 +64,7 @@ impl Refs {
             let name = String::from_utf8_lossy(reference.name_bytes());
             for ours in [&self.branch, &self.best] {
                 let problem = if path::below(ours, &name).is_some() {
-                    format!("{} already exists; choose another `--tag`", describe(&name))
+                    format!("{} already exists; choose another {Tag}", describe(&name))
                 } else if path::below(&name, ours).is_some() {
                     let [theirs, ours] = [&*name, ours].map(describe);
                     format!("git cannot make {ours} while {theirs} exists; rename that one")

@@ -15,7 +15,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 use skillwhet_core::{
-    Skill, Tree,
+    Setting, Skill, Tree,
     storage::{Journal, Result},
 };
 use skillwhet_files::{
@@ -124,10 +124,11 @@ impl Deref for HeldRun {
 fn leftovers(folder: &Folder) -> Result<Vec<String>> {
     let refuse = |problem: &str| Err(error_at(folder.path(), problem));
     if folder.has(settings::FILE) && folder.has(journal::FILE) {
-        return refuse(
+        return refuse(&format!(
             "this folder already holds a run; continue it with `skillwhet resume`, \
-             or choose another `--run-dir`",
-        );
+             or choose another {}",
+            Setting::RunFolder
+        ));
     }
     let mut names = folder.names("")?;
     names.retain(|name| name != RUN_MARKER && !is_litter(name));
@@ -141,7 +142,10 @@ fn leftovers(folder: &Folder) -> Result<Vec<String>> {
         folder.has(RUN_MARKER) && names.iter().all(is_ours) && !spend.is_ok_and(|s| s.calls() > 0)
     };
     if !names.is_empty() && !was_cut_short() {
-        return refuse("this folder is not empty; give `--run-dir` a new or empty folder");
+        return refuse(&format!(
+            "this folder is not empty; give {} a new or empty folder",
+            Setting::RunFolder
+        ));
     }
     Ok(names)
 }
@@ -191,6 +195,6 @@ fn lock(folder: &Folder) -> Result<File> {
     Err(error_at(
         folder.path(),
         "another process is running this run; wait for it to end, or follow it with \
-         `skillwhet status --watch`",
+         `skillwhet status`",
     ))
 }

@@ -119,7 +119,7 @@ fn a_clean_tree_starts_at_head_and_a_rejected_commit_is_kept() {
     assert_eq!(id(&repo, BRANCH), step);
     assert!(git.has(&rejected).unwrap());
     assert!(!git.has(&"1".repeat(40)).unwrap() && !git.has("HEAD").unwrap());
-    assert_refused(git.check_unused(), "choose another `--tag`");
+    assert_refused(git.check_unused(), "choose another `tag`");
 
     fs::remove_dir_all(root.path().join("pdf")).unwrap();
     let resumed =
@@ -270,7 +270,7 @@ fn any_skill_name_makes_a_branch_but_a_bad_tag_is_refused() {
         assert_eq!(checkpoints(name, "v1.2").unwrap().branch(), format!("train/{part}/v1.2"));
     }
     for tag in ["", "a b", "a..b", "a/b", "a.lock", "-f", "$(x)", ".a"] {
-        assert_refused(checkpoints("pdf", tag), "give `--tag`");
+        assert_refused(checkpoints("pdf", tag), "give `tag`");
     }
 
     let (root, repo, _) = repository(&["pdf/SKILL.md=seed\n"]);

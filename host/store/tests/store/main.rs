@@ -1,3 +1,4 @@
+#![allow(clippy::disallowed_macros, reason = "tests print what they measured or skipped")]
 #![cfg(unix)]
 
 mod git;

@@ -5,6 +5,7 @@ use skillwhet_files::path;
 
 use super::{Object, Part};
 use crate::{UserCommands, fields::Fields};
+use skillwhet_core::Setting;
 
 pub const KEYS: &[&str] = &["expected"];
 const STRINGS: [(&str, &str); 2] = [("mustContain", "required"), ("mustNotContain", "forbidden")];
@@ -30,12 +31,13 @@ pub fn parts(task: &mut Object, commands: &UserCommands) -> Result<Vec<Part>, St
     let expected = Fields(&expected);
     let mut parts = strings(expected)?;
     parts.extend(expected.get("schema").map(|it| (1.0, json!({"mode": "json", "schema": it}))));
-    for (key, flag, template) in [
-        ("compiles", "--compile-command 'npx tsc --noEmit {file}'", &commands.compile),
-        ("tests", "--test-command 'npx jest {file}'", &commands.test),
+    for (key, setting, example, template) in [
+        ("compiles", Setting::CompileCommand, "npx tsc --noEmit {file}", &commands.compile),
+        ("tests", Setting::TestCommand, "npx jest {file}", &commands.test),
     ] {
         for file in expected.strings(key)? {
-            let missing = || format!("`{key}` needs your command for it, such as {flag}");
+            let missing =
+                || format!("`{key}` needs your command for it, such as {setting} '{example}'");
             let command = command(template.as_ref().ok_or_else(missing)?, key, &file)?;
             parts.push((1.0, json!({"mode": "command", "command": command})));
         }

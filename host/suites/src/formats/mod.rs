@@ -11,7 +11,7 @@ mod table;
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use skillwhet_core::{Place, Split};
+use skillwhet_core::{Place, Setting::Splits, Split};
 use skillwhet_files::names;
 
 use crate::{
@@ -78,8 +78,10 @@ pub fn choose(source: &mut Source, named: &mut Vec<String>) -> Result<Vec<String
         [] if !native.is_empty() => return Ok(native),
         [] => *named = candidates(source),
         [name] if native.len() > 1 && native.contains(name) => {
-            let problem = "this is one split of a suite; give the folder that holds it, and \
-                           choose a split with --split";
+            let problem = format!(
+                "this is one split of a suite; give the folder that holds it, and \
+                           choose a split with {Splits}"
+            );
             return Err(SuiteError::in_file(name, problem));
         }
         _ => {}

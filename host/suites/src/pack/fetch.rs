@@ -9,7 +9,7 @@ use std::{
 
 use reqwest::{Client, Url, redirect};
 use sha2::{Digest as _, Sha256};
-use skillwhet_core::{Digest, size::in_units};
+use skillwhet_core::{Digest, Setting, size::in_units};
 use skillwhet_files::Folder;
 use tempfile::NamedTempFile;
 
@@ -31,8 +31,9 @@ pub fn is_url(text: &str) -> bool {
 /// The pack's path in `cache`. Nothing is kept or parsed until its digest matches.
 pub async fn fetch(typed: &str, cache: &Path) -> Result<PathBuf> {
     let url = Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url =
-        url.ok_or_else(|| SuiteError::in_file("--suite", "give an http or https URL, or a path"))?;
+    let url = url.ok_or_else(|| {
+        SuiteError::in_file(&Setting::Suite.to_string(), "give an http or https URL, or a path")
+    })?;
     // A password or a query may be a key.
     let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let refuse = |problem: String| SuiteError::in_file(&shown, problem);

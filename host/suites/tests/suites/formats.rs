@@ -167,7 +167,7 @@ fn the_users_commands_are_kept_with_the_source() {
     };
     let commands = UserCommands { test: Some("run \"{file}\"".into()), compile: None };
     let path = write("a test.js");
-    assert!(skillwhet_suites::read(&path).unwrap_err().problem.contains("--test-command"));
+    assert!(skillwhet_suites::read(&path).unwrap_err().problem.contains("`commands.test`"));
     let suite = skillwhet_suites::read_with(&path, &commands).unwrap();
     let task = &suite.train[0];
     assert_eq!(task.fields["scoring"]["command"], "run 'a test.js'");

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use skillwhet_core::{
-    Digest, Ending, Suite,
+    Digest, Ending,
+    Setting::{self, Timeout},
+    Suite,
     model::{Model, Request, Role},
 };
 use skillwhet_runner::{ChatReply, Runner, Stop};
@@ -92,9 +94,12 @@ impl Proposer for ModelProposer {
             problem = match (reply::parse(&reply.text), reply.ending) {
                 (Ok(reply), _) => return Ok(Proposals { chats, reply: Ok(reply) }),
                 (Err(problem), Ending::Answered) => problem,
-                (Err(_), Ending::TimedOut) => "it took longer than --timeout".into(),
+                (Err(_), Ending::TimedOut) => format!("it took longer than {Timeout}"),
                 (Err(_), Ending::CutOff) => {
-                    "it was cut off by the token limit (--editor-param max_tokens=N)".into()
+                    format!(
+                        "it was cut off by the token limit ({} max_tokens=N)",
+                        Setting::Parameter(Role::Editor)
+                    )
                 }
             };
         }

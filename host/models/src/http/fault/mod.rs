@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::{Map, Value};
-use skillwhet_core::model::CallError;
+use skillwhet_core::{
+    Setting::{self, ForceSkill, Jobs},
+    model::{CallError, Role},
+};
 
 use super::{Vendor, endpoint::Endpoint};
 use crate::{cause::Cause, json};
@@ -31,7 +34,7 @@ pub enum Fault {
 pub struct FaultContext<'a> {
     pub endpoint: &'a Endpoint,
     pub vendor: Vendor,
-    pub flag: &'static str,
+    pub role: Role,
     pub params: &'a Map<String, Value>,
     /// Whether these same settings have brought an answer before.
     pub has_answered: bool,
@@ -68,23 +71,24 @@ impl Fault {
             && matches!(self, Fault::Rejected(rejection) if rejection.says(&[field]))
     }
 
-    pub fn classify(self, setting: &FaultContext) -> CallError {
-        let FaultContext { endpoint, flag, vendor: Vendor { url_var, .. }, .. } = setting;
+    pub fn classify(self, context: &FaultContext) -> CallError {
+        let FaultContext { endpoint, role, vendor: Vendor { url_var, .. }, .. } = context;
+        let (url_setting, parameter) = (Setting::Url(*role), Setting::Parameter(*role));
         let transient = |message| CallError::Transient { message, retry_after: None };
         match self {
-            Fault::Rejected(rejection) => explain(&rejection, setting),
+            Fault::Rejected(rejection) => explain(&rejection, context),
             Fault::Transport(why) if why.contains("certificate") => CallError::Settings(format!(
-                "{endpoint} is not trusted ({}); check {flag}-url or {url_var}, or add the \
+                "{endpoint} is not trusted ({}); check {url_setting} or {url_var}, or add the \
                  server's CA to the system's certificates",
                 endpoint.quote(&why)
             )),
             Fault::Transport(why) => transient(format!(
-                "{endpoint} did not answer ({}); check that the server is up, and that {flag}-url \
+                "{endpoint} did not answer ({}); check that the server is up, and that {url_setting} \
                  or {url_var} names it",
                 endpoint.quote(&why)
             )),
             Fault::Unreadable { lacks, body } => transient(format!(
-                "{endpoint} replied without {lacks} (\"{}\"); if this lasts, check {flag}-url or \
+                "{endpoint} replied without {lacks} (\"{}\"); if this lasts, check {url_setting} or \
                  {url_var}",
                 endpoint.quote(&body)
             )),
@@ -98,7 +102,7 @@ impl Fault {
             )),
             Fault::TooLong(limit) => CallError::Unservable(format!(
                 "{endpoint} replied with more than {limit}, which is the limit; shorten the answer with \
-                 {flag}-param max_tokens=N"
+                 {parameter} max_tokens=N"
             )),
         }
     }
@@ -112,28 +116,31 @@ fn holds_error(json: &Value) -> bool {
     }
 }
 
-fn explain(rejection: &Rejection, setting: &FaultContext) -> CallError {
-    let FaultContext { endpoint, flag, vendor: Vendor { url, url_var, key_var }, .. } = setting;
+fn explain(rejection: &Rejection, context: &FaultContext) -> CallError {
+    let FaultContext { endpoint, role, vendor: Vendor { url, url_var, key_var }, .. } = context;
+    let [url_setting, key_setting, header, parameter] =
+        [Setting::Url, Setting::KeyVariable, Setting::Header, Setting::Parameter]
+            .map(|it| it(*role));
     let Rejection { status, wait, .. } = *rejection;
     let words = endpoint.quote(&rejection.words);
     let say = |remedy: &str| format!("{endpoint} returned an error ({status}: {words}); {remedy}");
-    if setting.offered_tool && rejection.refuses_tools() {
+    if context.offered_tool && rejection.refuses_tools() {
         let remedy = match rejection.says(&["reasoning"]) {
-            true => format!("pass {flag}-param reasoning_effort=none"),
+            true => format!("pass {parameter} reasoning_effort=none"),
             false => "turn on the server's tool calling".into(),
         };
         return CallError::Settings(say(&format!(
             "it does not take tools, which a task with `should_trigger` needs: {remedy}, use \
-             another model, or leave triggering out with --force-skill"
+             another model, or leave triggering out with {ForceSkill}"
         )));
     }
     if rejection.status < 404 && rejection.says(&["workspace-id"]) {
-        let remedy = format!("send it with {flag}-header 'anthropic-workspace-id: ID'");
+        let remedy = format!("send it with {header} 'anthropic-workspace-id: ID'");
         return CallError::Settings(say(&remedy));
     }
     match rejection.cause() {
         Cause::Busy => {
-            let remedy = if status == 429 { "lower --jobs" } else { "try again later" };
+            let remedy = if status == 429 { &format!("lower {Jobs}") } else { "try again later" };
             CallError::Transient {
                 message: say(&format!("if this lasts, {remedy}")),
                 retry_after: wait.or((status == 429).then_some(Duration::ZERO)),
@@ -145,26 +152,26 @@ fn explain(rejection: &Rejection, setting: &FaultContext) -> CallError {
         },
         Cause::Login => CallError::Login(say(&format!(
             "put a key that may use this model in {key_var}, or in the variable that \
-             {flag}-key-var names"
+             {key_setting} names"
         ))),
         Cause::Overflow => CallError::Unservable(say(&format!(
-            "shorten the skill or the task's files, lower {flag}-param max_tokens=N, or use a \
+            "shorten the skill or the task's files, lower {parameter} max_tokens=N, or use a \
              model that takes more"
         ))),
         Cause::Filter => CallError::Unservable(say("reword the task, or use another model")),
         Cause::Address => CallError::Settings(say(&format!(
-            "check the model's name, and that {flag}-url or {url_var} is a base URL like {url}"
+            "check the model's name, and that {url_setting} or {url_var} is a base URL like {url}"
         ))),
-        Cause::Request => match rejection.refused_param(setting.params) {
+        Cause::Request => match rejection.refused_param(context.params) {
             Some(name) => CallError::Settings(say(&format!(
-                "it refuses `{name}`: change it with {flag}-param {name}=VALUE, or leave it out",
+                "it refuses `{name}`: change it with {parameter} {name}=VALUE, or leave it out",
                 name = endpoint.quote(name)
             ))),
-            None if setting.has_answered => {
+            None if context.has_answered => {
                 CallError::Unservable(say("it serves other requests, so check this one's text"))
             }
             None => CallError::Settings(say(&format!(
-                "check the model's name, and the parameters that {flag}-param KEY=VALUE sets"
+                "check the model's name, and the parameters that {parameter} KEY=VALUE sets"
             ))),
         },
     }
