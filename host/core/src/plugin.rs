@@ -27,7 +27,7 @@ pub trait Scorer: Send + Sync {
         &self,
         task: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        grants: Arc<dyn Grants>,
+        grants: Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault>;
 }
 
@@ -45,7 +45,7 @@ pub enum Need {
 
 /// What the user lets a scorer do about one rollout. An error says why it was not done.
 #[async_trait]
-pub trait Grants: Send + Sync {
+pub trait ScorerGrants: Send + Sync {
     async fn run_command(&self, command: &str) -> Result<CommandRun, String>;
     async fn ask_judge(&self, prompt: &str) -> Result<String, String>;
 }

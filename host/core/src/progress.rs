@@ -21,6 +21,8 @@ pub struct Progress {
 pub struct ProgressState {
     /// What the call has used. It is charged if the call brings no result.
     pub usage: Usage,
+    /// Whether the server had begun a successful reply, which it bills even if that breaks off.
+    pub was_served: bool,
     /// The model that answered, as the server or the agent names it.
     pub model: Option<String>,
     /// How often the model has been heard from. A call that is still heard from as its deadline

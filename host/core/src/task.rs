@@ -91,6 +91,8 @@ pub struct Task {
     pub should_trigger: Option<bool>,
     /// Only the task's scorers know this, so a run sets it once it has asked them.
     pub trigger_check: TriggerCheck,
+    /// Whether a scorer grades the files that the agent leaves. A run sets this too.
+    pub is_graded_on_files: bool,
     pub tags: Vec<String>,
     /// Tasks of one cluster count as one task.
     pub cluster: Option<String>,
@@ -113,6 +115,7 @@ impl Task {
             scorer_files: Tree::default(),
             should_trigger: None,
             trigger_check: TriggerCheck::Absent,
+            is_graded_on_files: false,
             tags: Vec::new(),
             cluster: None,
             group: None,

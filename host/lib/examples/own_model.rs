@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use skillwhet_lib::{
-    Event, Host, Inputs, ModelOptions, ModelSpec, Options, Run, Settings, StoredRun, Version,
+    Host, Inputs, ModelOptions, ModelSpec, Run, RunEvent, RunOptions, Settings, StoredRun, Version,
     core::{
         Digest, Progress, Rollout, Skill, Task,
         model::{CallError, Model, Reply, Request},
@@ -41,11 +41,11 @@ impl Model for Clerk {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let host = Host::new(|event| {
-        if let Event::Planned(preview) = event {
+        if let RunEvent::Planned(preview) = event {
             println!("{}", preview.work);
         }
     });
-    let mut options = Options::default();
+    let mut options = RunOptions::default();
     options.models.target = ModelOptions::own("clerk", Clerk);
     options.models.editor.model = Some(ModelSpec::Sim);
     let inputs = Inputs::read("examples/triage", "examples/triage/evals").await?;

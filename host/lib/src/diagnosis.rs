@@ -12,7 +12,7 @@ use skillwhet_models::Offer;
 use skillwhet_runner::Stop;
 
 use crate::{
-    Error, Grants, Options, Result, Route,
+    Error, Grants, Result, Route, RunOptions,
     access::{Permissions, hidden},
     plan::Models,
     run::readiness::{check_tools, confine},
@@ -34,7 +34,7 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Proves the confinement, and tries the tools of the suite, if one is given with its path.
     pub async fn of(
-        options: &Options,
+        options: &RunOptions,
         skill: Option<&Path>,
         suite: Option<(&Suite, &Path)>,
     ) -> Result<Self> {

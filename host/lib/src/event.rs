@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Something that a user may want to know of. Its text may be a model's or a suite's.
-pub enum Event<'a> {
+pub enum RunEvent<'a> {
     /// A fact about the inputs that bears on the result.
     Notice(&'a str),
     /// Trouble that does not stop the run. The same one may come many times.

@@ -7,18 +7,18 @@ use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
 use skillwhet_sandbox::{Clock, Plugins, Sandbox};
 use skillwhet_toolchain::{Rubric, Tools};
 
-use crate::{Event, Result, clock, error::invalid, home};
+use crate::{Result, RunEvent, clock, error::invalid, home};
 
 /// Hears a run's events, and provides the sandbox for its plugins.
 #[derive(Clone)]
 pub struct Host {
-    listener: Arc<dyn Fn(Event) + Send + Sync>,
+    listener: Arc<dyn Fn(RunEvent) + Send + Sync>,
     compiler: Option<(PathBuf, Vec<OsString>)>,
 }
 
 impl Host {
     /// `listener` is called with each event, and should return quickly.
-    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+    pub fn new(listener: impl Fn(RunEvent) + Send + Sync + 'static) -> Self {
         Self { listener: Arc::new(listener), compiler: None }
     }
 
@@ -51,19 +51,19 @@ impl Host {
     /// What builds plugins from their sources.
     pub fn tools(&self) -> Tools {
         let host = self.clone();
-        let notify = Arc::new(move |message: &str| host.emit(Event::Preparing(message)));
+        let notify = Arc::new(move |message: &str| host.emit(RunEvent::Preparing(message)));
         Tools { cache: home::cache(), notify }
     }
 
-    pub(crate) fn emit(&self, event: Event) {
+    pub(crate) fn emit(&self, event: RunEvent) {
         (self.listener)(event);
     }
 
     pub(crate) fn notice(&self, message: &str) {
-        self.emit(Event::Notice(message));
+        self.emit(RunEvent::Notice(message));
     }
 
     pub(crate) fn warn(&self, message: &str) {
-        self.emit(Event::Warning(message));
+        self.emit(RunEvent::Warning(message));
     }
 }

@@ -1,11 +1,11 @@
 //! Trains, evaluates and compares agent skills from a Rust program.
 //!
-//! Read the [`Inputs`], describe the models and limits in [`Options`], and make a [`Run`] of
+//! Read the [`Inputs`], describe the models and limits in [`RunOptions`], and make a [`Run`] of
 //! them. Nothing is written or spent before [`Run::carry_out`]. A run is kept in a folder, from
 //! which [`Run::resume`] continues it and [`StoredRun`] reads and exports it.
 //!
 //! The library prints nothing and reads no settings file. It tells its [`Host`] of each
-//! [`Event`], and fails with an [`Error`].
+//! [`RunEvent`], and fails with an [`Error`].
 //!
 //! This program trains a skill with a model of its own:
 //!
@@ -34,11 +34,11 @@ mod work;
 pub use access::{Grants, Route};
 pub use diagnosis::Diagnosis;
 pub use error::{Error, Result};
-pub use event::{Event, Preview, Resumption};
+pub use event::{Preview, Resumption, RunEvent};
 pub use host::Host;
 pub use inputs::Inputs;
-pub use options::{Limits, ModelOptions, Options, Roles};
-pub use run::{Outcome, Run};
+pub use options::{ModelOptions, Roles, RunLimits, RunOptions};
+pub use run::{Run, RunOutcome};
 pub use skillwhet_confine::{Mount, Variable};
 /// Skills, tasks, scores, and the [`Model`](core::model::Model) trait.
 pub use skillwhet_core as core;

@@ -15,7 +15,7 @@ use crate::Grants;
 
 /// The models, limits and grants of a run. On a resume, what is left out stays as the run had it.
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct RunOptions {
     /// The model in each role.
     pub models: Roles<ModelOptions>,
     /// Whether the skill is loaded for the target, which takes triggering out of the measurement.
@@ -23,7 +23,7 @@ pub struct Options {
     /// The folders of other skills that the target may choose instead.
     pub rivals: Vec<PathBuf>,
     /// What the run may spend.
-    pub limits: Limits,
+    pub limits: RunLimits,
     /// What agents and the suite's commands may do.
     pub grants: Grants,
     /// Whether to keep these grants for this suite until it changes, in place of any earlier ones.
@@ -36,7 +36,7 @@ pub struct Options {
     pub dry_run: bool,
 }
 
-impl Options {
+impl RunOptions {
     /// What is granted for this suite, before and now.
     pub(crate) fn grants_for(&self, suite: &Suite) -> Grants {
         let kept = if self.remember_grants { Grants::default() } else { Grants::kept_for(suite) };
@@ -73,7 +73,7 @@ impl ModelOptions {
 
 /// What a run may spend.
 #[derive(Clone, Default)]
-pub struct Limits {
+pub struct RunLimits {
     /// The most calls, across resumes. Training takes 300 by default, or 100 on an agent.
     pub max_calls: Option<u64>,
     /// The most US dollars, across resumes.
@@ -94,7 +94,7 @@ pub struct Limits {
     pub allow_mixed_models: bool,
 }
 
-impl Limits {
+impl RunLimits {
     /// The most that `jobs` can be.
     pub const MAX_JOBS: usize = 4096;
 }

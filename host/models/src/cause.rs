@@ -40,6 +40,8 @@ const TRANSIENT: &[&str] = &[
     "per_min",
     "perminute",
     "per second",
+    "/min",
+    "request limit",
     "overloaded",
     "at capacity",
     "high demand",
@@ -162,7 +164,12 @@ impl Cause {
             498.. => Cause::Busy,
             429 if wait.is_some() => Cause::Busy,
             _ if says(NO_CREDIT) && !says(&["per min"]) => Cause::Quota,
-            _ if says(TRANSIENT) && !says(FILTER) && !says(&["perday", "per day"]) => Cause::Busy,
+            _ if (says(TRANSIENT) || names_seconds(clues))
+                && !says(FILTER)
+                && !says(&["perday", "per day"]) =>
+            {
+                Cause::Busy
+            }
             200 | 403 | 429 if says(LONG_WINDOW) || says(QUOTA) => Cause::Quota,
             403 if says(&["quota"]) => Cause::Quota,
             408 | 409 | 423..=425 | 429 => Cause::Busy,
@@ -176,6 +183,15 @@ impl Cause {
     }
 }
 
+/// Whether the words say to come back within seconds, as in "retry in 2.5s".
+fn names_seconds(clues: &str) -> bool {
+    let leads = ["retry in ", "retry after ", "again in ", "again after "];
+    leads.iter().filter_map(|lead| Some(clues.split_once(lead)?.1)).any(|rest| {
+        let unit = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ' ');
+        unit.len() < rest.len() && (unit.starts_with('s') || unit.starts_with("ms"))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -186,6 +202,8 @@ mod tests {
             (Some(429), "resource has been exhausted (e.g. check quota)."),
             (Some(429), "quota exceeded for requests per minute; see your daily usage"),
             (Some(429), "requests are being throttled (not your usage limit)"),
+            (Some(429), "quota exceeded for model m. please retry in 2s."),
+            (Some(429), "20 requests/min; upgrade to a monthly plan for more"),
             (Some(503), "the daily quota service is down"),
             (Some(500), "unknown model state"),
             (Some(400), "the selected model is at capacity"),

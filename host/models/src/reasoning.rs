@@ -1,6 +1,6 @@
 //! Reasoning that a server leaves inside the answer.
 
-use skillwhet_core::Ending;
+use skillwhet_core::{Ending, Task};
 
 /// The marks around a block of reasoning.
 const TAGS: &[(&str, &str)] = &[
@@ -54,6 +54,14 @@ const ANSWER_ENDS: &[&str] = &[
     "<|close|>message<|sep|>",
     "[END FINAL RESPONSE]",
 ];
+
+/// The [`final_answer`] to a task. A tag that its checks name is part of the answer.
+pub fn answer_to<'a>(task: &Task, text: &'a str, ending: Ending) -> &'a str {
+    let opening =
+        TAGS.iter().map(|(open, _)| open).find(|open| text.trim_start().starts_with(*open));
+    let is_checked = |open: &&str| serde_json::json!(task.scoring).to_string().contains(open);
+    if opening.is_some_and(is_checked) { text } else { final_answer(text, ending) }
+}
 
 /// `text` without the reasoning at its start. Text with none is returned byte for byte.
 pub fn final_answer(text: &str, ending: Ending) -> &str {
@@ -109,7 +117,11 @@ fn after_lone_close<'a>(text: &'a str, (open, close): (&str, &str)) -> Option<&'
     let in_code = before.matches("```").count() % 2 == 1;
     let announced = before.trim_end().ends_with(':');
     let in_sentence = before.ends_with(' ') && !before.trim_end().ends_with(['.', '!', '?']);
-    let talked_about = before.contains(open) || quoted || in_code || announced || in_sentence;
+    // Chat templates put the tag on a line of its own, with a blank line before the answer.
+    let is_set_apart =
+        before.ends_with('\n') && after.starts_with("\n\n") && !after.trim().is_empty();
+    let talked_about =
+        before.contains(open) || (!is_set_apart && (quoted || in_code || announced || in_sentence));
     (!talked_about).then_some(after)
 }
 
@@ -127,6 +139,7 @@ mod tests {
             "Maybe 41\n</think>\n\n42",
             "Maybe \"41\"</think>42",
             "Maybe 41. </think> 42",
+            "Maybe ```41. So it is:\n</think>\n\n42",
             "<|channel>thought\n41?<channel|>42",
             "<|channel|>analysis<|message|>41?<|end|><|start|>assistant<|channel|>final<|message|>42<|return|>",
             "<|channel|>final<|message|>42",
@@ -137,6 +150,17 @@ mod tests {
             "Thinking...\n41?\n...done thinking.\n\n42",
         ] {
             assert_eq!(final_answer(text, Ending::Answered), "42", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_tag_that_a_check_asks_for_stays() {
+        let text = "<reasoning>41?</reasoning>42";
+        for (required, answer) in [("42", "42"), ("<reasoning>", text)] {
+            let fields = serde_json::Map::from_iter([("required".into(), required.into())]);
+            let scoring = skillwhet_core::Scoring::Mode { mode: "checklist".into(), fields };
+            let task = Task::new(skillwhet_core::Split::Train, "a", "Hi", scoring);
+            assert_eq!(answer_to(&task, text, Ending::Answered), answer);
         }
     }
 

@@ -40,7 +40,7 @@ impl Calls {
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let (mut has_failed, mut has_timed_out) = (false, false);
+        let (health, mut has_failed, mut second_chance) = (self.health(role), false, None);
         loop {
             match self.with_retries(role, key, &call).await? {
                 TriesResult::Answer(answer, state, reservation) => {
@@ -64,22 +64,27 @@ impl Calls {
                         return Ok(CallResult::Error(message));
                     }
                 }
-                TriesResult::TimedOut(Timeout::Working, _, usage) if role == Role::Target => {
+                TriesResult::TimedOut(Timeout::Working, usage) if role == Role::Target => {
                     return Ok(CallResult::TimedOut(usage));
                 }
-                TriesResult::TimedOut(_, sent, usage) => {
-                    let is_scored =
-                        role == Role::Target && !self.health(role).excuses(sent, has_timed_out);
-                    let is_up = self.confirm_up(role, model).await;
-                    if is_scored && is_up.is_ok() {
+                TriesResult::TimedOut(_, usage) => {
+                    if let Err(stop) = self.confirm_up(role, model).await {
+                        return self.record_loss(role, usage).and(Err(stop));
+                    }
+                    // A hang does not come back, where a slow skill does.
+                    let is_second = second_chance.is_some();
+                    match is_second {
+                        true => health.mark_slow(),
+                        false => second_chance = Some(health.asking_again.lock().await),
+                    }
+                    if role == Role::Target && health.is_slow() {
                         return Ok(CallResult::TimedOut(usage));
                     }
-                    self.record_loss(role, usage).and(is_up)?;
-                    if std::mem::replace(&mut has_timed_out, true) {
-                        return Ok(CallResult::Error(format!(
-                            "the {role} timed out twice; raise {}",
-                            Setting::Timeout
-                        )));
+                    self.record_loss(role, usage)?;
+                    if is_second {
+                        let problem =
+                            format!("the {role} timed out twice; raise {}", Setting::Timeout);
+                        return Ok(CallResult::Error(problem));
                     }
                     (self.notify)(&format!("trying again: the {role} gave no answer in time"));
                 }
@@ -103,7 +108,7 @@ impl Calls {
             }
             TriesResult::Refused(_) => return Ok(()),
             TriesResult::Failed(message) => message,
-            TriesResult::TimedOut(.., usage) => {
+            TriesResult::TimedOut(_, usage) => {
                 self.record_loss(role, usage)?;
                 format!(
                     "the {role} gives no answer in time, even to a request for one word; check \

@@ -131,8 +131,11 @@ impl Budget {
             (_, Some(max_cost)) => committed + max_cost <= cap,
             // A role's first call in this process goes alone, and is taken to cost the mean so far.
             (in_flight, None) => {
-                let priced = ledger.spend.calls() - ledger.spend.unpriced_calls;
-                in_flight == 0 && committed + ledger.spend.known_cost / priced.max(1) as f64 <= cap
+                let Spend { known_cost, assumed_cost, unpriced_calls, .. } = ledger.spend;
+                let priced = ledger.spend.calls() - unpriced_calls;
+                let mean = (known_cost / priced.max(1) as f64)
+                    .max(assumed_cost / unpriced_calls.max(1) as f64);
+                in_flight == 0 && committed + mean <= cap
             }
         };
         if fits { Ok(()) } else { Err(Stop::CapReached("cost")) }
@@ -166,6 +169,9 @@ impl Reservation<'_> {
         let max_cost = ledger.roles[self.1 as usize].1.unwrap_or(0.0);
         usage.assumed_cost =
             if usage.cost.is_some() { 0.0 } else { usage.assumed_cost.max(max_cost) };
+        if usage.assumed_cost > max_cost {
+            ledger.roles[self.1 as usize].1 = Some(usage.assumed_cost);
+        }
         ledger.spend.add(self.1, usage);
         usage
     }

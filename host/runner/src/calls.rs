@@ -23,7 +23,7 @@ use crate::{
     RunnerConfig, Stop,
     budget::{Budget, Reservation},
     deadline::{Timeout, in_time},
-    health::{CallNumber, Health},
+    health::Health,
     throttle::Throttle,
     tries::{Tries, backoff},
 };
@@ -35,7 +35,7 @@ const QUOTA_POLL: Duration = Duration::from_secs(600);
 pub enum TriesResult<'a, T> {
     Answer(T, ProgressState, Reservation<'a>),
     /// The try is charged, and not yet journalled.
-    TimedOut(Timeout, CallNumber, Usage),
+    TimedOut(Timeout, Usage),
     /// The server is up, and cannot serve this request.
     Refused(String),
     /// No try was answered, which may be an outage.
@@ -161,16 +161,14 @@ impl Calls {
                     return Ok(TriesResult::Answer(answer, state, reservation));
                 }
                 Err(late) => {
-                    return Ok(TriesResult::TimedOut(
-                        late,
-                        sent,
-                        reservation.charge_lost(state.usage),
-                    ));
+                    return Ok(TriesResult::TimedOut(late, reservation.charge_lost(state.usage)));
                 }
                 Ok(Err(error)) => error,
             };
             let Usage { input_tokens, output_tokens, cost, .. } = state.usage;
-            let is_paid = input_tokens + output_tokens > 0 || cost.is_some_and(|cost| cost > 0.0);
+            let is_paid = state.was_served
+                || input_tokens + output_tokens > 0
+                || cost.is_some_and(|cost| cost > 0.0);
             if is_paid {
                 self.record_loss(role, reservation.charge_lost(state.usage))?;
             } else {

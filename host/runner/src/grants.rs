@@ -6,7 +6,7 @@ use skillwhet_core::{
     Setting::{self, AllowCommands, Timeout},
     Task,
     model::{Request, Role},
-    plugin::{CommandRun, Grants},
+    plugin::{CommandRun, ScorerGrants},
 };
 
 use crate::{ChatReply, Runner, Stop};
@@ -78,7 +78,7 @@ impl RolloutGrants {
 }
 
 #[async_trait]
-impl Grants for RolloutGrants {
+impl ScorerGrants for RolloutGrants {
     async fn run_command(&self, command: &str) -> Result<CommandRun, String> {
         let commands = self
             .runner

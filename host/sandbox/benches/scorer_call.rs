@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use skillwhet_core::{
     Rollout, Scoring, Split, Task,
-    plugin::{CommandRun, Grants, Scorer},
+    plugin::{CommandRun, Scorer, ScorerGrants},
 };
 use skillwhet_sandbox::{Options, Plugins, Sandbox, Scorers};
 
@@ -37,7 +37,7 @@ json.dump({"hard": all(passed), "soft": sum(passed) / len(passed)}, sys.stdout)
 struct NoGrants;
 
 #[async_trait]
-impl Grants for NoGrants {
+impl ScorerGrants for NoGrants {
     async fn run_command(&self, _: &str) -> Result<CommandRun, String> {
         Err("not granted".into())
     }

@@ -123,6 +123,7 @@ fn task(raw: RawTask, defaults: &Defaults) -> Result<Task, String> {
             .ok_or("this task has no `prompt`; say what to do in one")?,
         should_trigger: fields.boolean("should_trigger")?,
         trigger_check: Default::default(),
+        is_graded_on_files: false,
         scoring: scoring::of_task(fields, defaults)?,
         workspace: Tree::default(),
         scorer_files: Tree::default(),

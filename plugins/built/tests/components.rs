@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use skillwhet_core::{
     File, Receipt, Rollout, Scoring, Skill, Split, Suite, Task, Tree,
     edit::{Edit, Op},
-    plugin::{CommandRun, EditLimits, Grants, Linter, Proposal, Scorer, TrainText, Validator},
+    plugin::{
+        CommandRun, EditLimits, Linter, Proposal, Scorer, ScorerGrants, TrainText, Validator,
+    },
 };
 use skillwhet_plugins::{LINT_RULES, SCORERS, VALIDATORS};
 use skillwhet_sandbox::{LintRules, Options, Plugins, Sandbox, Scorers, Validators};
@@ -16,7 +18,7 @@ const SKILL: &str = "---\nname: sums\ndescription: Does sums. Use when asked to 
 struct NoGrants;
 
 #[async_trait::async_trait]
-impl Grants for NoGrants {
+impl ScorerGrants for NoGrants {
     async fn run_command(&self, _: &str) -> Result<CommandRun, String> {
         Err("not granted".into())
     }

@@ -110,6 +110,10 @@ fn a_command_that_prints_only_an_error_has_not_answered() {
     }
     let silent = eval(&project([task("a", "fine")]), "true", "--max-calls 3");
     assert_eq!(silent.says("no output").json()["scored"], 0);
+    let wrong = project([task("What does it print?", "42")]);
+    assert_eq!(scores(eval(&wrong, "echo 'TypeError: a is null'", "")), [0.0]);
+    let body = project([task("Write the error body for a bad token.", "unauthorized")]);
+    assert_eq!(scores(eval(&body, r#"echo '{"error":"unauthorized","status":401}'"#, "")), [1.0]);
     let about_errors = project([task("Which error is raised?", "TypeError")]);
     assert_eq!(scores(eval(&about_errors, "echo 'TypeError: a is null'", "")), [1.0]);
     let silent_work = "echo 'warning: old API key' >&2; touch made";

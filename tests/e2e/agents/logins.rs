@@ -139,3 +139,16 @@ fn geminis_login_comes_with_its_project() {
     project.write("../home/.gemini/oauth_creds.json", r#"{"access_token": "a"}"#);
     assert_eq!(scores(run(&project, &format!("{EVAL} --target gemini"))), [1.0]);
 }
+
+#[test]
+fn an_agent_gets_no_token_of_another_service_and_its_renewal_keeps_that() {
+    let with_more =
+        |login: String| login.replacen('{', r#"{"mcpOAuth":{"accessToken":"chat"},"#, 1);
+    let new = login("new", NEVER);
+    let script = format!("grep -q chat $login && exit 9; printf %s '{new}' > $login; answer fine");
+    let project = logged_in(&["a"], 1, &script);
+    project.write(LOGIN, with_more(login("old", 1)));
+    run(&project, &eval()).exits(0);
+    let parsed = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    assert_eq!(parsed(&project.read(LOGIN)), parsed(&with_more(new)));
+}

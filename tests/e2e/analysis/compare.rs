@@ -1,5 +1,7 @@
+use serde_json::json;
+
 use super::{project, skill};
-use crate::support::{Project, world};
+use crate::support::{Project, Reply, Server, world};
 
 const COMPARE: &str = "compare --skill parcels --suite suite --target openai:target --repeats 1";
 
@@ -77,4 +79,16 @@ fn a_capped_comparison_is_extended_by_resume() {
 fn a_smaller_risk_takes_more_evidence() {
     let (project, _server) = project(2);
     assert_eq!(verdict(&project, "none --risk 0.000001", 0), "inconclusive");
+}
+
+#[test]
+fn another_model_is_not_taken_for_a_better_skill() {
+    let server = Server::start(|call| {
+        let model = if call.number < 28 { "big-1" } else { "big-2" };
+        Reply::json(200, json!({"model": model, "choices": [{"message": {"content": "ALPHA"}}]}))
+    });
+    let project = project(0).0.served_by(&server);
+    project.run(&format!("{} --repeats 1 --run-dir yesterday", world::EVAL)).exits(0);
+    project.write("parcels/SKILL.md", skill(4));
+    project.run(&format!("{COMPARE} --against yesterday")).exits(3).says("big-1, and now by big-2");
 }

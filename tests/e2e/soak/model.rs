@@ -54,12 +54,12 @@ impl Model {
     }
 
     /// Fails now and then, and for one longer spell.
-    pub fn flaky(&Schedule { seed, .. }: &Schedule, fired: &Fired) -> Self {
+    pub fn flaky(&Schedule { seed, loses_calls, .. }: &Schedule, fired: &Fired) -> Self {
         let (spell, fired) = (Dice::new(&(seed, "spell")).below(50) as usize, fired.clone());
         Self::start(fired.clone(), move |call| {
             let dice = Dice::new(&(seed, call.number));
             ((spell..spell + 4).contains(&call.number) || dice.one_in(30)).then(|| {
-                let (name, delivery) = fault(call, &dice);
+                let (name, delivery) = fault(call, &dice, loses_calls);
                 fired.add(name);
                 delivery
             })
@@ -149,7 +149,7 @@ impl Ledger {
     }
 }
 
-fn fault(call: &Call, dice: &Dice) -> (&'static str, Delivery) {
+fn fault(call: &Call, dice: &Dice, loses_calls: bool) -> (&'static str, Delivery) {
     let error = |status| Reply::error(status, "Try again soon");
     match dice.below(7) {
         0 => ("429 with Retry-After", Delivery::Whole(error(429).header("retry-after", "1"))),
@@ -162,7 +162,8 @@ fn fault(call: &Call, dice: &Dice) -> (&'static str, Delivery) {
             ("blank reply", Delivery::Whole(Reply::json(200, json!({"choices": choices}))))
         }
         _ => {
-            let sent = 1 + dice.below(99) as usize;
+            // A reply that breaks off after its head is billed.
+            let sent = 1 + dice.below(if loses_calls { 99 } else { 20 }) as usize;
             ("connection dropped within the reply", Delivery::Cut(answer(call), sent))
         }
     }

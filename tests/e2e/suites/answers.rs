@@ -162,3 +162,16 @@ fn a_workspace_may_not_take_in_what_skillwhet_wrote() {
         fs::remove_file(project.path("suite/start/x")).unwrap();
     }
 }
+
+#[test]
+fn only_a_path_that_the_skill_gives_keeps_a_file() {
+    let project = project();
+    let skill = format!("{}Write to release-notes.md. See assets/train.jsonl.\n", world::SKILL);
+    project
+        .write("parcels/SKILL.md", skill)
+        .write("parcels/notes.md", "Where is café parcel 3? CODE3\n")
+        .write("parcels/key.txt", "2: CODE1\n4: CODE3\n6: CODE5\n3: CODE1\n5: CODE3\n7: CODE5\n")
+        .write("parcels/assets/train.jsonl", r#"{"prompt": "Add two and two", "expected": "4"}"#)
+        .write("parcels/assets/judge.md", "Kept.");
+    assert_eq!(listing(&project, EVAL).1, ["SKILL.md", "assets/judge.md", "assets/train.jsonl"]);
+}

@@ -16,7 +16,9 @@ use serde::Deserialize;
 use skillwhet_core::{
     Receipt, Rollout, Skill, Task,
     edit::{Edit, Refusal},
-    plugin::{CommandRun, EditLimits, Grants, Linter, Proposal, Scorer, TrainText, Validator},
+    plugin::{
+        CommandRun, EditLimits, Linter, Proposal, Scorer, ScorerGrants, TrainText, Validator,
+    },
 };
 use skillwhet_sandbox::Sandbox;
 pub use stored::RunCases;
@@ -52,7 +54,7 @@ struct CannedRun {
 }
 
 #[async_trait]
-impl Grants for Canned {
+impl ScorerGrants for Canned {
     async fn run_command(&self, _: &str) -> Result<CommandRun, String> {
         let CannedRun { exit_code, stdout, stderr } = (self.command.clone())
             .ok_or("a test runs none; give the case a `command`, or use `eval --rescore`")?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use skillwhet_confine::Confinement;
 use skillwhet_core::{model::Spend, text::count};
-use skillwhet_lib::{Diagnosis, Options, Route, Stop};
+use skillwhet_lib::{Diagnosis, Route, RunOptions, Stop};
 use skillwhet_models::Cli;
 
 use crate::{
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
-    let options = args.grants.apply(Options { dry_run: args.dry_run, ..args.models.into() })?;
+    let options = args.grants.apply(RunOptions { dry_run: args.dry_run, ..args.models.into() })?;
     let suite = match args.inputs.suite.suite {
         Some(_) => Some(args.inputs.suite.read().await?),
         None => None,

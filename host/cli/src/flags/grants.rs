@@ -1,7 +1,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
-use skillwhet_lib::{Grants, Mount, Options, Variable};
+use skillwhet_lib::{Grants, Mount, RunOptions, Variable};
 
 use super::spending::duration;
 
@@ -47,7 +47,7 @@ pub struct GrantFlags {
 }
 
 impl GrantFlags {
-    pub fn apply(self, options: Options) -> Result<Options> {
+    pub fn apply(self, options: RunOptions) -> Result<RunOptions> {
         let grants = Grants {
             unconfined: self.unconfined,
             commands: self.allow_commands,
@@ -57,6 +57,6 @@ impl GrantFlags {
             mounts: self.mount,
             variables: self.env.into_iter().map(Into::into).collect(),
         };
-        Ok(Options { grants, remember_grants: self.remember_grants, ..options })
+        Ok(RunOptions { grants, remember_grants: self.remember_grants, ..options })
     }
 }

@@ -14,7 +14,7 @@ pub use inputs::{InputFlags, SUITE_OF, SuiteFlags};
 pub use models::ModelFlags;
 use models::{JudgeFlags, TargetFlags};
 pub use selection::SelectionFlags;
-use skillwhet_lib::Options;
+use skillwhet_lib::RunOptions;
 use skillwhet_models::ModelSpec;
 pub use spending::{CapFlags, SpendFlags, duration};
 pub use typed::Typed;
@@ -31,8 +31,8 @@ pub struct MeasureFlags {
 }
 
 impl MeasureFlags {
-    pub fn options(self) -> Result<Options> {
-        let mut options = Options::default();
+    pub fn options(self) -> Result<RunOptions> {
+        let mut options = RunOptions::default();
         self.target.apply(&mut options);
         self.judge.apply(&mut options);
         self.spend.apply(options)

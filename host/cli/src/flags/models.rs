@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use skillwhet_lib::{Header, ModelOptions, ModelSpec, Options, Price};
+use skillwhet_lib::{Header, ModelOptions, ModelSpec, Price, RunOptions};
 
 /// How the target meets the skill.
 #[derive(Clone, Default, clap::Args)]
@@ -40,7 +40,7 @@ macro_rules! role_flags {
         }
 
         impl $name {
-            pub fn apply(self, options: &mut Options) {
+            pub fn apply(self, options: &mut RunOptions) {
                 let Self { model, url, key_var, headers, params, price $(, $offer)? } = self;
                 options.models.$field = ModelOptions { model, own: None, url, key_var, headers, params, price };
                 $((options.force_skill, options.rivals) = ($offer.force, $offer.rivals);)?
@@ -84,7 +84,7 @@ pub struct ModelFlags {
     pub judge: JudgeFlags,
 }
 
-impl From<ModelFlags> for Options {
+impl From<ModelFlags> for RunOptions {
     fn from(flags: ModelFlags) -> Self {
         let mut options = Self::default();
         flags.target.apply(&mut options);

@@ -3,7 +3,7 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::Result;
 use clap::value_parser;
 use jiff::{ToSpan, ZonedDateTime, civil::Time};
-use skillwhet_lib::{Limits, Options};
+use skillwhet_lib::{RunLimits, RunOptions};
 
 use super::GrantFlags;
 
@@ -33,7 +33,7 @@ pub struct CapFlags {
     #[arg(long, hide_short_help = true)]
     pub allow_mixed_models: bool,
     /// The most calls in flight [default: 8, or 2 on an agent]
-    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=Limits::MAX_JOBS as i64))]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=RunLimits::MAX_JOBS as i64))]
     pub jobs: Option<u16>,
     /// The deadline of one rollout; past it, the rollout scores 0 if the server is up [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -60,8 +60,8 @@ pub struct SpendFlags {
 }
 
 impl CapFlags {
-    pub fn apply(self, options: Options) -> Result<Options> {
-        let limits = Limits {
+    pub fn apply(self, options: RunOptions) -> Result<RunOptions> {
+        let limits = RunLimits {
             max_calls: self.max_calls,
             max_cost: self.max_cost,
             max_time: self.max_time,
@@ -72,13 +72,13 @@ impl CapFlags {
             allow_overage: self.allow_overage,
             allow_mixed_models: self.allow_mixed_models,
         };
-        self.grants.apply(Options { limits, dry_run: self.dry_run, ..options })
+        self.grants.apply(RunOptions { limits, dry_run: self.dry_run, ..options })
     }
 }
 
 impl SpendFlags {
-    pub fn apply(self, options: Options) -> Result<Options> {
-        self.caps.apply(Options { seed: self.seed, folder: self.run_dir, ..options })
+    pub fn apply(self, options: RunOptions) -> Result<RunOptions> {
+        self.caps.apply(RunOptions { seed: self.seed, folder: self.run_dir, ..options })
     }
 }
 

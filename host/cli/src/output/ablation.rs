@@ -12,7 +12,7 @@ use skillwhet_train::{
     history::name_tasks,
 };
 
-use super::{Draw, evaluation::troubles, label, shell_word};
+use super::{Draw, evaluation::troubles, export::Export, label};
 
 impl Draw for AblationSummary {
     fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -51,12 +51,16 @@ impl Draw for AblationSummary {
                 writeln!(f, "Without {noun} {}: {}.", lines.join(", "), shorter.comparison)?;
                 writeln!(f, "{}", shorter.verdict(&name_tasks(&shorter.broken)))?;
                 if shorter.no_worse {
-                    let (run, skill) = (shell_word(&self.about.run), shell_word(&self.skill));
                     writeln!(
                         f,
                         "A line that matters only to a task which the suite lacks would look idle too."
                     )?;
-                    writeln!(f, "To adopt it: skillwhet export {run} --out {skill}")?;
+                    let export = Export {
+                        run: &self.about.run,
+                        skill: &self.skill,
+                        adoption: self.adoption,
+                    };
+                    export.draw(f, "adopt it", "", "best")?;
                 } else if !shorter.is_worse && shorter.broken.is_empty() {
                     writeln!(f, "More tasks, more --passes or a wider --margin could tell.")?;
                 }

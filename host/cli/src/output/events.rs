@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use skillwhet_core::{model::Spend, plugin::PluginFault, text::count};
-use skillwhet_lib::{Event, Host, Preview, Resumption};
+use skillwhet_lib::{Host, Preview, Resumption, RunEvent};
 use skillwhet_runner::Caps;
 
 use super::{Terminal, resume, steps};
@@ -41,32 +41,32 @@ impl Terminal {
             .with_compiler(program, vec![COMPILER.into()]))
     }
 
-    fn show(&self, event: Event) {
+    fn show(&self, event: RunEvent) {
         let heard = &self.0.heard;
         match event {
-            Event::Notice(message) => self.note(&format!("note: {message}")),
-            Event::Warning(message) => self.warn(message),
-            Event::Preparing(message) => self.note(message),
-            Event::Planned(preview) => self.announce(preview),
-            Event::Opened(run, resumption) => {
+            RunEvent::Notice(message) => self.note(&format!("note: {message}")),
+            RunEvent::Warning(message) => self.warn(message),
+            RunEvent::Preparing(message) => self.note(message),
+            RunEvent::Planned(preview) => self.announce(preview),
+            RunEvent::Opened(run, resumption) => {
                 heard.run.get_or_init(|| (run.into(), resumption.cloned()));
                 self.note(&format!("  run    {}", run.display()));
             }
-            Event::Started(expected) => {
+            RunEvent::Started(expected) => {
                 let style = ProgressStyle::with_template("{bar:30} {pos}/{len} calls, {elapsed}");
                 *self.0.bar.lock().unwrap() =
                     ProgressBar::new(expected).with_style(style.expect("a fixed template"));
             }
-            Event::Spent(spend) => self.advance(spend),
-            Event::Ended(room) => {
+            RunEvent::Spent(spend) => self.advance(spend),
+            RunEvent::Ended(room) => {
                 self.0.bar.lock().unwrap().finish_and_clear();
                 heard.room.get_or_init(|| room);
             }
-            Event::ScorerFailed(fault) => {
+            RunEvent::ScorerFailed(fault) => {
                 let name = PluginFault { problem: String::new(), ..fault.clone() };
                 heard.failed_scorers.lock().unwrap().insert(name.to_string());
             }
-            Event::Decided(history, events) => {
+            RunEvent::Decided(history, events) => {
                 steps::tell(self, &mut heard.told.lock().unwrap(), history, events)
             }
         }

@@ -4,6 +4,7 @@ mod ablation;
 mod comparison;
 mod evaluation;
 mod events;
+mod export;
 mod outcome;
 mod resume;
 pub mod steps;

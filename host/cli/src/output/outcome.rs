@@ -5,24 +5,24 @@ use std::fmt;
 use anyhow::Result;
 use skillwhet_core::text::count;
 use skillwhet_lib::{
-    Outcome, Preview,
+    Preview, RunOutcome,
     summary::{Pending, State, Summary, Unfinished},
 };
 
 use super::{Draw, Terminal, resume};
 use crate::exit::Exit;
 
-pub fn conclude(outcome: Outcome, terminal: &Terminal) -> Result<Exit> {
+pub fn conclude(outcome: RunOutcome, terminal: &Terminal) -> Result<Exit> {
     conclude_after(outcome, terminal, |_| Ok(()))
 }
 
 /// Prints the summary, lets `write` keep it in a file too, and says how to go on.
 pub fn conclude_after(
-    outcome: Outcome,
+    outcome: RunOutcome,
     terminal: &Terminal,
     write: impl FnOnce(&Summary) -> Result<()>,
 ) -> Result<Exit> {
-    let Outcome { summary, capped, blocked, passed } = outcome;
+    let RunOutcome { summary, capped, blocked, passed } = outcome;
     if let Summary::Training(_) = summary {
         terminal.note("");
     }

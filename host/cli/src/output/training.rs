@@ -3,13 +3,10 @@
 use std::fmt;
 
 use skillwhet_core::text::count;
-use skillwhet_lib::{
-    Adoption,
-    summary::{State, TrainingSummary},
-};
+use skillwhet_lib::summary::{State, TrainingSummary};
 use skillwhet_train::history::{Gate, Verdict, name_tasks};
 
-use super::{Draw, label, resume, shell_word, steps::gate_line};
+use super::{Draw, export::Export, label, resume, steps::gate_line};
 
 /// Fewer calls are seldom enough to prove anything.
 const LEAST_CALLS: u64 = 100;
@@ -18,13 +15,14 @@ impl Draw for TrainingSummary {
     fn draw(&self, f: &mut fmt::Formatter) -> fmt::Result {
         changes(self, f)?;
         figures(self, f)?;
+        let export = Export { run: &self.run, skill: &self.skill, adoption: self.adoption };
         if !self.accepted.is_empty() {
             if self.is_on_branch {
                 writeln!(f, "Committed to {} in {}", self.branch, self.repository.display())?;
             }
-            export(self, f, "adopt it", "", "best")?;
+            export.draw(f, "adopt it", "", "best")?;
         } else if !self.unproven_diff.is_empty() {
-            export(self, f, "take the unproven draft", " --draft", "draft")?;
+            export.draw(f, "take the unproven draft", " --draft", "draft")?;
         }
         self.resumption
             .iter()
@@ -83,29 +81,6 @@ fn changes(summary: &TrainingSummary, f: &mut fmt::Formatter) -> fmt::Result {
     writeln!(f, "Nothing is accepted. {why}")
 }
 
-/// How to export the result: into the skill's folder, or else to `name` in the run's.
-fn export(
-    summary: &TrainingSummary,
-    f: &mut fmt::Formatter,
-    aim: &str,
-    flag: &str,
-    name: &str,
-) -> fmt::Result {
-    let (aim, out) = match obstacle(summary.adoption) {
-        None => (aim.into(), summary.skill.clone()),
-        Some(obstacle) => {
-            writeln!(f, "The skill at {} {obstacle}.", summary.skill.display())?;
-            (format!("get a copy of the run's {name}"), summary.run.join(name))
-        }
-    };
-    writeln!(
-        f,
-        "To {aim}: skillwhet export {}{flag} --out {}",
-        shell_word(&summary.run),
-        shell_word(&out)
-    )
-}
-
 fn figures(summary: &TrainingSummary, f: &mut fmt::Formatter) -> fmt::Result {
     let label = label(summary.simulated);
     let accepted: Vec<_> =
@@ -154,13 +129,4 @@ fn figures(summary: &TrainingSummary, f: &mut fmt::Formatter) -> fmt::Result {
     }
     test.iter().try_for_each(|test| super::comparison::remarks(f, test))?;
     writeln!(f, "Spent: {}.", summary.spend.spend)
-}
-
-fn obstacle(adoption: Adoption) -> Option<&'static str> {
-    match adoption {
-        Adoption::Possible => None,
-        Adoption::Gone => Some("is no longer there"),
-        Adoption::ReadOnly => Some("is read-only"),
-        Adoption::Changed => Some("has changed since the run began"),
-    }
 }

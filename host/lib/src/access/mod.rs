@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Permissions {
-    pub endpoints: Roles<Endpoint>,
+    pub endpoints: Roles<EndpointSettings>,
     pub judge: bool,
     pub grants: Grants,
     /// Whether the paths in the plan are this user's, so that their repository may be written to.
@@ -29,7 +29,7 @@ pub struct Permissions {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Endpoint {
+pub struct EndpointSettings {
     pub url: Option<String>,
     /// Whether the options gave the URL. Otherwise it follows the environment.
     pub pinned: bool,
@@ -64,7 +64,7 @@ impl Permissions {
             let from_env = vendor
                 .and_then(|vendor| env::var(vendor.url_var).ok())
                 .filter(|url| !url.trim().is_empty());
-            Result::<_>::Ok(Endpoint {
+            Result::<_>::Ok(EndpointSettings {
                 url: options.url.clone().or(from_env.filter(|_| !old.pinned)).or(old.url),
                 pinned: old.pinned || options.url.is_some(),
                 key_var: options.key_var.clone().or(old.key_var),
@@ -84,13 +84,17 @@ impl Permissions {
         let endpoints = Roles::try_from_fn(|role| {
             let endpoint = self.endpoints.get(role);
             let headers = endpoint.headers.iter().filter(|it| !it.is_secret()).cloned().collect();
-            Result::<_>::Ok(Endpoint { url: endpoint.shown_url(), headers, ..endpoint.clone() })
+            Result::<_>::Ok(EndpointSettings {
+                url: endpoint.shown_url(),
+                headers,
+                ..endpoint.clone()
+            })
         })?;
         memory::keep("runs", name(plan, seed), &Self { endpoints, ..self.clone() })
     }
 }
 
-impl Endpoint {
+impl EndpointSettings {
     /// The URL without its password or query, either of which may be a key.
     pub fn shown_url(&self) -> Option<String> {
         let text = self.url.as_deref()?;

@@ -10,7 +10,7 @@ use skillwhet_core::{
 use skillwhet_models::{Connection, Key, ModelSpec, Offer, connect};
 
 use super::Permissions;
-use crate::{Error, Options, Result, plan::Choice};
+use crate::{Error, Result, RunOptions, plan::ModelChoice};
 
 /// A model that is ready to be called.
 #[derive(Clone)]
@@ -18,7 +18,7 @@ pub struct Route {
     /// What it is called for.
     pub role: Role,
     /// Its name and settings.
-    pub choice: Choice,
+    pub choice: ModelChoice,
     pub(crate) model: Arc<dyn Model>,
     /// Its endpoint, without any password.
     pub url: Option<String>,
@@ -29,8 +29,8 @@ pub struct Route {
 impl Route {
     pub(crate) fn new(
         role: Role,
-        choice: &Choice,
-        options: &Options,
+        choice: &ModelChoice,
+        options: &RunOptions,
         permissions: &Permissions,
         offer: Offer,
         confinement: Option<&Arc<Confinement>>,

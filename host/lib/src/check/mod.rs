@@ -14,7 +14,7 @@ use skillwhet_sandbox::{Capability, Scorers};
 pub use splits::Power;
 
 use crate::{
-    Error, Grants, Host, Options, Result,
+    Error, Grants, Host, Result, RunOptions,
     access::hidden,
     run::readiness::{check_tools, confine},
 };
@@ -38,7 +38,7 @@ impl SuiteCheck {
         host: &Host,
         suite: Suite,
         path: &Path,
-        options: &Options,
+        options: &RunOptions,
         explain: fn(&Error) -> String,
     ) -> Result<Self> {
         let suite = skillwhet_suites::split_for_training(suite);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use skillwhet_core::{
     Rollout, Task,
-    plugin::{CommandRun, Grants, Need, Scorer},
+    plugin::{CommandRun, Need, Scorer, ScorerGrants},
 };
 use skillwhet_sandbox::Scorers;
 
@@ -59,7 +59,7 @@ fn reference(task: &Task) -> Option<String> {
 struct Nothing;
 
 #[async_trait]
-impl Grants for Nothing {
+impl ScorerGrants for Nothing {
     async fn run_command(&self, _: &str) -> Result<CommandRun, String> {
         Err("`suite check` runs no command".into())
     }

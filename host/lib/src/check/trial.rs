@@ -7,7 +7,7 @@ use super::{
     SuiteCheck,
     findings::{Kind, Level::*},
 };
-use crate::{Host, Inputs, Options, Preview, Result, Run, plan::EvalWork, run::Opening};
+use crate::{Host, Inputs, Preview, Result, Run, RunOptions, plan::EvalWork, run::Opening};
 
 const FLAKY: Kind = (
     Warning,
@@ -25,7 +25,7 @@ impl SuiteCheck {
         &mut self,
         host: &Host,
         mut inputs: Inputs,
-        options: Options,
+        options: RunOptions,
         repeats: u32,
     ) -> Result<Option<Preview>> {
         let findings = &mut self.findings;
@@ -33,7 +33,7 @@ impl SuiteCheck {
         inputs.suite.notices.clear();
         let mut run =
             Run::evaluate(host, inputs, options, EvalWork { repeats, ..EvalWork::default() })?;
-        run.find_trigger_checks().await?;
+        run.mark_needs().await?;
         let tasks = Vec::from_iter(run.suite.tasks().filter(|it| it.split != Split::Test).cloned());
         let rollouts = tasks.len() as u64 * u64::from(repeats);
         let work =

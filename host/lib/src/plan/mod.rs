@@ -16,11 +16,11 @@ use skillwhet_store::RunFolder;
 
 pub(crate) use self::offer::StoredOffer;
 pub use self::{
-    models::{Choice, Models},
+    models::{ModelChoice, Models},
     selection::Selection,
     work::{AblateWork, CompareWork, EvalWork, TrainWork, Work},
 };
-use crate::{Limits, Result, error::invalid};
+use crate::{Result, RunLimits, error::invalid};
 
 /// A run's settings, as `run.json` stores them. They hold no key, endpoint or grant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,11 +73,11 @@ impl Plan {
         self.id.chars().take("20270102-150405-abcd".len()).collect()
     }
 
-    pub(crate) fn set_limits(&mut self, limits: &Limits) {
+    pub(crate) fn set_limits(&mut self, limits: &RunLimits) {
         self.caps.calls = limits.max_calls.unwrap_or(self.caps.calls);
         self.caps.cost = limits.max_cost.or(self.caps.cost);
         self.caps.time = limits.max_time.or(self.caps.time);
-        self.jobs = limits.jobs.unwrap_or(self.jobs).clamp(1, Limits::MAX_JOBS);
+        self.jobs = limits.jobs.unwrap_or(self.jobs).clamp(1, RunLimits::MAX_JOBS);
         self.timeout = limits.timeout.unwrap_or(self.timeout);
     }
 

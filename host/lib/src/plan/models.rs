@@ -12,7 +12,7 @@ use crate::{Error, ModelOptions, Result, Roles};
 
 /// A model with the settings that bear on its answers and their cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
+pub struct ModelChoice {
     /// Its name.
     pub model: ModelSpec,
     /// The fields that its requests get.
@@ -23,7 +23,7 @@ pub struct Choice {
 }
 
 /// The models of a run, as it stores them.
-pub type Models = Roles<Option<Choice>>;
+pub type Models = Roles<Option<ModelChoice>>;
 
 impl Models {
     pub(crate) fn from_options(
@@ -53,7 +53,7 @@ impl Models {
             let (mut params, price, offering) =
                 old.map_or_else(Default::default, |old| (old.params, old.price, old.offering));
             params.extend(options.params.clone());
-            Ok(Some(Choice { model, params, price: options.price.or(price), offering }))
+            Ok(Some(ModelChoice { model, params, price: options.price.or(price), offering }))
         })
     }
 
@@ -64,12 +64,13 @@ impl Models {
 
     /// Whether the editor is the target, as it is by default.
     pub(crate) fn target_edits(&self) -> bool {
-        let plain = |choice: Choice| Choice { offering: StoredOffer::default(), ..choice };
+        let plain =
+            |choice: ModelChoice| ModelChoice { offering: StoredOffer::default(), ..choice };
         self.editor == self.target.clone().map(plain)
     }
 }
 
-impl fmt::Display for Choice {
+impl fmt::Display for ModelChoice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}{}", self.model, if self.model.is_simulated() { " (simulated)" } else { "" })
     }

@@ -8,7 +8,7 @@ use skillwhet_files::{Folder, SKILL_LIMITS};
 use skillwhet_models::Offer;
 use skillwhet_store::Package;
 
-use crate::{Error, Options, Result, error::invalid, inputs::Answers};
+use crate::{Error, Result, RunOptions, error::invalid, inputs::Answers};
 
 /// An [`Offer`] as a plan stores it. The rivals' files are in the run folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct StoredOffer {
 
 /// The offer, and notices of what was left out of the rivals.
 pub fn from_options(
-    options: &Options,
+    options: &RunOptions,
     ours: &Skill,
     answers: &Answers,
 ) -> Result<(Offer, Vec<String>)> {

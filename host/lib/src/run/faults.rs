@@ -5,11 +5,11 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use skillwhet_core::{
     Digest, Rollout, Score, Task,
-    plugin::{Grants, PluginFault, Scorer},
+    plugin::{PluginFault, Scorer, ScorerGrants},
 };
 use skillwhet_sandbox::Scorers;
 
-use crate::{Event, Host};
+use crate::{Host, RunEvent};
 
 pub struct Watched(pub Scorers, pub Host);
 
@@ -23,12 +23,12 @@ impl Scorer for Watched {
         &self,
         task: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        grants: Arc<dyn Grants>,
+        grants: Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault> {
         self.0.score(task, rollout, grants).await.inspect_err(|fault| {
             // A judge or a command may do better on another day.
             if self.0.capabilities(task).is_empty() {
-                self.1.emit(Event::ScorerFailed(fault));
+                self.1.emit(RunEvent::ScorerFailed(fault));
             }
         })
     }

@@ -1,12 +1,12 @@
 //! What every kind of run has in common: a plan, a folder, and a runner.
 
 mod faults;
+mod needs;
 mod open_files;
 mod opening;
 pub(crate) mod readiness;
 mod target;
 mod textual;
-mod triggering;
 
 use std::{
     path::{Path, PathBuf},
@@ -22,7 +22,7 @@ use skillwhet_sandbox::{Plugins, Sandbox};
 use skillwhet_store::{HeldRun, RunFolder};
 
 use crate::{
-    Error, Host, Inputs, Options, Result, StoredRun,
+    Error, Host, Inputs, Result, RunOptions, StoredRun,
     access::Permissions,
     error::invalid,
     inputs::Answers,
@@ -52,7 +52,7 @@ pub struct Run {
     pub(crate) sandbox: Sandbox,
     pub(crate) plugins: Plugins,
     offer: Offer,
-    options: Options,
+    options: RunOptions,
     /// The roles whose models will be called.
     roles: &'static [Role],
     /// `None` for a new run.
@@ -60,7 +60,7 @@ pub struct Run {
 }
 
 /// How a run ended.
-pub struct Outcome {
+pub struct RunOutcome {
     /// Its result, or as much of one as it has.
     pub summary: Summary,
     /// The cap that ended it early, though it still has a result.
@@ -71,7 +71,7 @@ pub struct Outcome {
     pub passed: bool,
 }
 
-impl Outcome {
+impl RunOutcome {
     pub(crate) fn new(summary: Summary) -> Self {
         Self { summary, capped: None, blocked: None, passed: true }
     }
@@ -79,8 +79,8 @@ impl Outcome {
 
 impl Run {
     /// Does the run's work. An error means that it ended with nothing to show.
-    pub async fn carry_out(mut self) -> Result<Outcome> {
-        self.find_trigger_checks().await?;
+    pub async fn carry_out(mut self) -> Result<RunOutcome> {
+        self.mark_needs().await?;
         match self.plan.work.clone() {
             Work::Train(work) => self.training(work).await,
             Work::Eval(work) => self.evaluation(work).await,
@@ -107,7 +107,7 @@ impl Run {
     pub(crate) fn create(
         host: &Host,
         inputs: Inputs,
-        options: Options,
+        options: RunOptions,
         work: Work,
     ) -> Result<Self> {
         let Inputs { mut skill, suite, skill_path, suite_path, .. } = inputs;
@@ -172,7 +172,7 @@ impl Run {
     }
 
     /// Continues a stopped run, or extends a finished one that is given a higher cap.
-    pub fn resume(host: &Host, path: &Path, mut options: Options) -> Result<Self> {
+    pub fn resume(host: &Host, path: &Path, mut options: RunOptions) -> Result<Self> {
         let run = RunFolder::take(path)?;
         let (mut plan, skill): (Plan, _) = (run.settings()?, run.seed()?);
         let permissions = Permissions::remembered(&plan, &skill);

@@ -17,7 +17,7 @@ use tokio::time::{Instant, interval_at};
 
 use super::{Run, faults::Watched, open_files, readiness::Ready, target};
 use crate::{
-    Error, Event, Host, Preview, Result, Resumption, StoredRun,
+    Error, Host, Preview, Result, Resumption, RunEvent, StoredRun,
     plan::{Plan, offer},
 };
 
@@ -41,15 +41,15 @@ impl Open {
     /// Reports the spend, out of about `expected` calls, until `work` is done.
     pub async fn follow<T>(&self, expected: u64, work: impl Future<Output = T>) -> T {
         let Self { runner, host, .. } = self;
-        host.emit(Event::Started(expected.min(runner.caps().calls)));
+        host.emit(RunEvent::Started(expected.min(runner.caps().calls)));
         let (mut work, mut pulse) = (pin!(work), interval_at(Instant::now() + PULSE, PULSE));
         let done = loop {
             tokio::select! {
                 done = &mut work => break done,
-                _ = pulse.tick() => host.emit(Event::Spent(runner.spend())),
+                _ = pulse.tick() => host.emit(RunEvent::Spent(runner.spend())),
             }
         };
-        host.emit(Event::Ended(runner.rollouts_left(&runner.spend())));
+        host.emit(RunEvent::Ended(runner.rollouts_left(&runner.spend())));
         done
     }
 
@@ -80,7 +80,7 @@ impl Run {
         // A resume would take on the run's own work, and not a rescore.
         let resumption = Resumption::new(&self.path, &self.plan, &self.permissions);
         let resumption = self.roles.contains(&Role::Target).then_some(&resumption);
-        self.host.emit(Event::Opened(&self.path, resumption));
+        self.host.emit(RunEvent::Opened(&self.path, resumption));
         let Ready { scorers, routes, commands, .. } = ready;
         let model = |role| Some(routes.iter().find(|route| route.role == role)?.model.clone());
         let Plan { mut caps, timeout, seed, .. } = self.plan;
@@ -165,7 +165,7 @@ impl Run {
             spent: self.held.as_ref().map(|run| run.journal().spend()).transpose()?,
             stop_at: self.options.limits.stop_at.clone(),
         };
-        self.host.emit(Event::Planned(&preview));
+        self.host.emit(RunEvent::Planned(&preview));
         Ok(preview)
     }
 }

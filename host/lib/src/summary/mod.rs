@@ -13,7 +13,7 @@ pub(crate) use steps::results_tsv;
 pub use steps::{EditRow, StepRow};
 pub use training::TrainingSummary;
 
-use crate::{Preview, Result, Resumption, StoredRun, plan::Work};
+use crate::{Adoption, Preview, Result, Resumption, StoredRun, Version, plan::Work};
 
 /// What a run has to show.
 #[derive(Serialize)]
@@ -76,6 +76,9 @@ pub struct AblationSummary {
     /// Where the skill came from.
     #[serde(skip)]
     pub skill: PathBuf,
+    /// Whether the shorter skill can be exported to there.
+    #[serde(skip)]
+    pub adoption: Adoption,
     /// Whether a shorter skill was asked for.
     #[serde(skip)]
     pub shorten: bool,
@@ -167,7 +170,9 @@ impl StoredRun {
             Work::Ablate(work) => {
                 let (about, skill, shorten) =
                     (self.about()?, nearby(&self.plan.skill_path), work.shorten.is_some());
-                let summary = |ablation| AblationSummary { ablation, about, skill, shorten };
+                let adoption = self.adoption(Version::Best);
+                let summary =
+                    |ablation| AblationSummary { ablation, about, skill, adoption, shorten };
                 self.result()?.map(|it| Summary::Ablation(summary(it).into()))
             }
         };

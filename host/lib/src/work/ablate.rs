@@ -8,7 +8,7 @@ use skillwhet_train::{
 };
 
 use crate::{
-    Error, Host, Inputs, Options, Outcome, Result, Run,
+    Error, Host, Inputs, Result, Run, RunOptions, RunOutcome,
     error::invalid,
     plan::{AblateWork, Work},
     run::Opening,
@@ -17,11 +17,16 @@ use crate::{
 
 impl Run {
     /// Measures what each line or section of a skill is worth.
-    pub fn ablate(host: &Host, inputs: Inputs, options: Options, work: AblateWork) -> Result<Self> {
+    pub fn ablate(
+        host: &Host,
+        inputs: Inputs,
+        options: RunOptions,
+        work: AblateWork,
+    ) -> Result<Self> {
         Self::create(host, inputs, options, Work::Ablate(work))
     }
 
-    pub(crate) async fn ablation(mut self, work: AblateWork) -> Result<Outcome> {
+    pub(crate) async fn ablation(mut self, work: AblateWork) -> Result<RunOutcome> {
         self.save()?;
         let parts = work.by.parts(&self.skill);
         if parts.is_empty() {
@@ -65,7 +70,7 @@ impl Run {
         );
         let open = match self.open(&tasks, description).await? {
             Opening::Open(open) => open,
-            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+            Opening::DryRun(preview) => return Ok(RunOutcome::new(Summary::DryRun(preview))),
         };
         let (runner, stored) = (&open.runner, open.stored(&self.plan));
         let scale = Scale { metric: work.metric, mixed_weight: self.suite.mixed_weight };
@@ -85,6 +90,6 @@ impl Run {
             Err(stop @ Stop::CapReached(_)) => stored.unfinished(&stop)?,
             ablation => stored.record_result(&ablation?).and_then(|()| stored.summary())?,
         };
-        Ok(Outcome::new(summary))
+        Ok(RunOutcome::new(summary))
     }
 }

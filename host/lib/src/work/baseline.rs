@@ -36,6 +36,12 @@ impl Baseline {
         skill: &Skill,
         draws: Vec<(Arc<Task>, u32)>,
     ) -> Result<Vec<Pair>, Stop> {
+        // With the same skill, a change of model is what is being compared.
+        if self.run.folder().seed()? != *skill {
+            for (identity, name) in self.run.folder().journal().served()? {
+                runner.journal().first_served(identity, &name)?;
+            }
+        }
         let stored = |(task, repeat): (Arc<Task>, u32)| {
             Some((*self.rollouts[&task.input_digest()].get(&repeat)?, task, repeat))
         };

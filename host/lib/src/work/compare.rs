@@ -11,7 +11,7 @@ use skillwhet_train::{
 
 use super::{against::other_side, baseline::Baseline};
 use crate::{
-    Error, Host, Inputs, Options, Outcome, Result, Run,
+    Error, Host, Inputs, Result, Run, RunOptions, RunOutcome,
     plan::{CompareWork, Work},
     run::Opening,
     summary::Summary,
@@ -23,7 +23,7 @@ impl Run {
     pub fn compare(
         host: &Host,
         inputs: Inputs,
-        options: Options,
+        options: RunOptions,
         work: CompareWork,
     ) -> Result<Self> {
         let (other, eval) = other_side(&work.against, &inputs, work.fail_on_regression, host)?;
@@ -35,7 +35,7 @@ impl Run {
         Ok(run)
     }
 
-    pub(crate) async fn comparison(mut self, work: CompareWork) -> Result<Outcome> {
+    pub(crate) async fn comparison(mut self, work: CompareWork) -> Result<RunOutcome> {
         self.save()?;
         let other = match self.stored() {
             Some(stored) => stored.skill(work.other)?,
@@ -66,7 +66,7 @@ impl Run {
         );
         let open = match self.open(&tasks, description).await? {
             Opening::Open(open) => open,
-            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+            Opening::DryRun(preview) => return Ok(RunOutcome::new(Summary::DryRun(preview))),
         };
         let (runner, stored) = (&open.runner, open.stored(&self.plan));
 
@@ -90,13 +90,13 @@ impl Run {
         };
         // With no verdict, a spent budget must not pass for a check that found no regression.
         if let (Err(stop @ Stop::CapReached(_)), false) = (&pairs, work.fail_on_regression) {
-            return Ok(Outcome::new(stored.unfinished(stop)?));
+            return Ok(RunOutcome::new(stored.unfinished(stop)?));
         }
         let scale = Scale { metric: work.metric, mixed_weight: self.suite.mixed_weight };
         let contrast = Contrast::of(&Pairing(pairs?), scale, work.risk)?;
         stored.record_result(&contrast)?;
 
-        let mut outcome = Outcome::new(stored.summary()?);
+        let mut outcome = RunOutcome::new(stored.summary()?);
         if work.fail_on_regression {
             outcome.passed = !contrast.has_regression();
             let spot = blind_spot(&contrast, tasks.len()).filter(|_| outcome.passed);

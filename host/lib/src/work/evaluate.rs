@@ -4,7 +4,7 @@ use skillwhet_core::text::count;
 use skillwhet_runner::{Evaluation, Stop};
 
 use crate::{
-    Host, Inputs, Options, Outcome, Result, Run, StoredRun,
+    Host, Inputs, Result, Run, RunOptions, RunOutcome, StoredRun,
     plan::{EvalWork, Work},
     run::Opening,
     summary::Summary,
@@ -12,11 +12,16 @@ use crate::{
 
 impl Run {
     /// Scores a skill on a suite's tasks.
-    pub fn evaluate(host: &Host, inputs: Inputs, options: Options, work: EvalWork) -> Result<Self> {
+    pub fn evaluate(
+        host: &Host,
+        inputs: Inputs,
+        options: RunOptions,
+        work: EvalWork,
+    ) -> Result<Self> {
         Self::create(host, inputs, options, Work::Eval(work))
     }
 
-    pub(crate) async fn evaluation(mut self, work: EvalWork) -> Result<Outcome> {
+    pub(crate) async fn evaluation(mut self, work: EvalWork) -> Result<RunOutcome> {
         self.save()?;
         let tasks = work.selection.tasks(&self.suite)?;
         let rollouts = tasks.len() as u64 * u64::from(work.repeats);
@@ -28,7 +33,7 @@ impl Run {
         );
         let open = match self.open(&tasks, description).await? {
             Opening::Open(open) => open,
-            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+            Opening::DryRun(preview) => return Ok(RunOutcome::new(Summary::DryRun(preview))),
         };
         let scoring =
             open.runner.evaluate(&self.skill, &tasks, work.repeats, self.suite.mixed_weight);
@@ -44,16 +49,16 @@ pub fn outcome(
     evaluation: Evaluation,
     stop: Option<Stop>,
     min_score: Option<f64>,
-) -> Result<Outcome> {
+) -> Result<RunOutcome> {
     let (score, floor, missing) =
         (evaluation.means.mixed, evaluation.floor, evaluation.tally.missing);
-    let mut outcome = Outcome::new(run.evaluation_summary(evaluation, min_score)?);
+    let mut outcome = RunOutcome::new(run.evaluation_summary(evaluation, min_score)?);
     match stop {
         // With no score, a spent budget must not pass for a met minimum.
         Some(Stop::CapReached(_)) if score.is_some() || min_score.is_none() => {
             outcome.capped = stop
         }
-        Some(_) => return Ok(Outcome { blocked: stop, ..outcome }),
+        Some(_) => return Ok(RunOutcome { blocked: stop, ..outcome }),
         None => {}
     }
     let Some(least) = min_score else { return Ok(outcome) };

@@ -7,7 +7,7 @@ use skillwhet_runner::Evaluation;
 
 use super::evaluate::outcome;
 use crate::{
-    Error, Outcome, Result, Run,
+    Error, Result, Run, RunOutcome,
     error::invalid,
     plan::{EvalWork, Selection, Work},
     run::Opening,
@@ -22,7 +22,7 @@ impl Run {
 
     /// Scores the stored rollouts of a resumed run again, and buys none. With no `suite`, it uses
     /// the run's own copy. Of `work`, only the selection and the minimum count.
-    pub async fn rescore(mut self, suite: Option<Suite>, work: EvalWork) -> Result<Outcome> {
+    pub async fn rescore(mut self, suite: Option<Suite>, work: EvalWork) -> Result<RunOutcome> {
         let run =
             self.stored().ok_or(invalid!("only a run that was resumed can be scored again"))?;
         let stored = run.rollouts(&self.suite)?;
@@ -33,7 +33,7 @@ impl Run {
         if let Some(suite) = suite {
             self.set_suite(self.plan.work.split(suite))?;
         }
-        self.find_trigger_checks().await?;
+        self.mark_needs().await?;
 
         let then = eval.as_ref().map_or_else(Selection::every_task, |eval| eval.selection.clone());
         let selection = work.selection.clone().or(&then);
@@ -64,7 +64,7 @@ impl Run {
         self.only_scores();
         let open = match self.open(&tasks, description).await? {
             Opening::Open(open) => open,
-            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+            Opening::DryRun(preview) => return Ok(RunOutcome::new(Summary::DryRun(preview))),
         };
         let scoring = open.runner.rescore(&tasks, &rollouts, self.suite.mixed_weight);
         let (mut evaluation, stop) = open.follow(u64::MAX, scoring).await;

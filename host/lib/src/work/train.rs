@@ -12,7 +12,7 @@ use skillwhet_train::{
 };
 
 use crate::{
-    Error, Event, Host, Inputs, Options, Outcome, Result, Run,
+    Error, Host, Inputs, Result, Run, RunEvent, RunOptions, RunOutcome,
     error::invalid,
     plan::{TrainWork, Work},
     run::Opening,
@@ -28,7 +28,7 @@ impl Run {
     pub fn train(
         host: &Host,
         inputs: Inputs,
-        mut options: Options,
+        mut options: RunOptions,
         settings: Settings,
         tag: Option<String>,
     ) -> Result<Self> {
@@ -40,7 +40,7 @@ impl Run {
         Ok(run)
     }
 
-    pub(crate) async fn training(mut self, mut work: TrainWork) -> Result<Outcome> {
+    pub(crate) async fn training(mut self, mut work: TrainWork) -> Result<RunOutcome> {
         if self.stored().is_none() {
             self.check_trainable(&work.settings)?;
         }
@@ -54,7 +54,7 @@ impl Run {
         let tasks: Vec<_> = self.suite.tasks().cloned().collect();
         let open = match self.open(&tasks, self.describe_training(&work.settings)).await? {
             Opening::Open(open) => open,
-            Opening::DryRun(preview) => return Ok(Outcome::new(Summary::DryRun(preview))),
+            Opening::DryRun(preview) => return Ok(RunOutcome::new(Summary::DryRun(preview))),
         };
 
         let (folder, runner) = (&open.folder, &open.runner);
@@ -89,7 +89,7 @@ impl Run {
         let blocked = ended
             .and_then(|()| Ok(folder.write_file(RESULTS, results_tsv(&history).as_bytes())?))
             .err();
-        Ok(Outcome { blocked, ..Outcome::new(open.stored(&self.plan).summary()?) })
+        Ok(RunOutcome { blocked, ..RunOutcome::new(open.stored(&self.plan).summary()?) })
     }
 
     fn check_trainable(&self, settings: &Settings) -> Result<()> {
@@ -142,7 +142,7 @@ struct Reporter {
 
 impl Watcher for Reporter {
     fn recorded(&self, history: &History, events: &[history::Event]) {
-        self.host.emit(Event::Decided(history, events));
+        self.host.emit(RunEvent::Decided(history, events));
         if events.iter().any(|event| !matches!(event, history::Event::Observed(_)))
             && let Err(error) = self.folder.write_file(RESULTS, results_tsv(history).as_bytes())
         {

@@ -45,6 +45,21 @@ const OUTAGE_NOTICES: &[&str] = &[
     "this content was flagged for",
     "the model response was blocked",
 ];
+/// What clients print of a failed request, with no label.
+const BARE_ERRORS: &[&str] = &[
+    "service unavailable",
+    "internal server error",
+    "bad gateway",
+    "gateway timeout",
+    "too many requests",
+    "request timed out",
+    "connection error",
+    "connection refused",
+    "execution error",
+];
+/// What a program's text can be seen to raise. A crash would print its stack too.
+const LANGUAGE_ERRORS: &str =
+    "type value name index key attribute syntax zerodivision reference range";
 /// After such words, these make them the subject of a sentence.
 const TOPIC_MARKERS: [&str; 5] = [" means", " is ", " errors", "\"", "`"];
 
@@ -65,8 +80,9 @@ pub fn is_notice(output: &str) -> bool {
 pub fn is_error(output: &str) -> bool {
     let output = output.trim();
     if let Ok(Value::Object(fields)) = serde_json::from_str(output) {
-        let is_about_it =
-            |key: &String| ["error", "type", "status", "code", "message"].contains(&&**key);
+        let is_about_it = |key: &String| {
+            ["error", "type", "status", "code", "message", "request_id"].contains(&&**key)
+        };
         let is_set =
             |error: &Value| error.is_object() || error.as_str().is_some_and(|it| !it.is_empty());
         return fields.get("error").is_some_and(is_set) && fields.keys().all(is_about_it);
@@ -75,13 +91,25 @@ pub fn is_error(output: &str) -> bool {
     let lines = output.lines().filter(|line| !line.starts_with([' ', '\t']) && !line.is_empty());
     let lines = Vec::from_iter(lines.take(5));
     let Some(first) = lines.first().filter(|_| lines.len() <= 3) else { return false };
-    let first = first.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    // A log's line opens with its time, and a server's with its status.
+    let first = first.to_lowercase();
+    let first = first.trim_start_matches(|c: char| !c.is_alphabetic());
+    if BARE_ERRORS.contains(&first.trim_end_matches('.')) || first.starts_with("curl: (") {
+        return true;
+    }
     let label = first.split([':', ']']).next().filter(|label| label.len() < first.len());
-    let ends = ["error", "exception", "fatal", "panic", "(most recent call last)"];
+    let ends = ["error", "error code", "exception", "fatal", "panic", "(most recent call last)"];
     label.is_some_and(|label| {
         let is_short = label.split(' ').count() <= 2 || label.starts_with("traceback");
         is_short && !label.starts_with("no ") && ends.iter().any(|end| label.ends_with(end))
     })
+}
+
+/// Whether this one line may be a model's account of what some code does.
+pub fn is_language_error(output: &str) -> bool {
+    let kind = output.split_once("Error:").map(|(kind, _)| kind.trim().to_lowercase());
+    !output.trim().contains('\n')
+        && kind.is_some_and(|kind| LANGUAGE_ERRORS.split(' ').any(|it| it == kind))
 }
 
 /// Whether an error's words are about reaching a model.
@@ -89,7 +117,7 @@ pub fn is_about_a_server(error: &str) -> bool {
     let clues = &error.to_lowercase();
     let signs =
         ["connect", "econn", "enotfound", "fetch failed", "overloaded", "rate limit", "ratelimit"];
-    signs.iter().any(|sign| clues.contains(sign))
+    signs.iter().chain(BARE_ERRORS).any(|sign| clues.contains(sign))
         || status_in(clues).is_some()
         || !matches!(
             Cause::of(Symptoms { status: None, clues, wait: None }),
@@ -212,6 +240,10 @@ mod tests {
     #[test]
     fn an_error_alone_is_told_from_an_answer() {
         for error in [
+            "503 Service Unavailable",
+            "2027-01-04 18:00:01 ERROR: no route",
+            "curl: (7) Failed to connect",
+            "Error code: 529 - {}",
             "Error: connection refused",
             "[ERROR] no model is set",
             "✖ Fatal error: out of memory",

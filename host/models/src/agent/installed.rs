@@ -208,7 +208,8 @@ impl Driver for Installed {
 
     async fn drive(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
         let Some(lender) = &self.lender else { return self.answer(assignment).await };
-        let lent = lender.lend(self.cli.login.file, assignment.dirs).await;
+        let share = |file: &_| self.cli.login.share(file, self.model.as_deref());
+        let lent = lender.lend(self.cli.login.file, assignment.dirs, &share).await;
         let mut loan = lent.map_err(fault::of_this_machine)?;
         let answer = loan.tend_during(self.answer(assignment)).await;
         let first = loan.end();

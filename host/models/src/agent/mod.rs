@@ -115,7 +115,13 @@ impl Agent {
 
     async fn ask(&self, assignment: Assignment<'_>) -> Result<Transcript, CallError> {
         let mut transcript = self.driver.drive(assignment).await?;
-        transcript.answer = reasoning::final_answer(&transcript.answer, transcript.ending).into();
+        transcript.answer = match assignment.purpose {
+            Purpose::Task { task, .. } => {
+                reasoning::answer_to(task, &transcript.answer, transcript.ending)
+            }
+            Purpose::Chat(_) => reasoning::final_answer(&transcript.answer, transcript.ending),
+        }
+        .into();
         Ok(transcript)
     }
 }

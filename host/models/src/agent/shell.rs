@@ -125,8 +125,11 @@ impl Driver for Shell {
         // Where errors are the subject, one can be the answer.
         let is_subject =
             || ["error", "exception", "fatal", "panic"].iter().any(|it| is_asked_for(it, purpose));
-        let is_error =
-            fault::is_error(answer) && (fault::is_about_a_server(answer) || !is_subject());
+        let is_error = fault::is_error(answer)
+            && match is_subject() {
+                true => fault::is_about_a_server(answer) && !has_expected_text(answer, purpose),
+                false => fault::is_about_a_server(answer) || !fault::is_language_error(answer),
+            };
         if code != 0 || ((is_error || fault::is_notice(said)) && !is_asked_for(said, purpose)) {
             return Err(self.failure(assignment.dirs, code, &format!("{stderr} {answer}")));
         }
@@ -142,9 +145,7 @@ impl Driver for Shell {
 /// whether the command runs.
 fn wants_reply(purpose: Purpose) -> bool {
     match purpose {
-        Purpose::Task { task, .. } => {
-            !task.scoring.modes().iter().any(|mode| ["files", "command"].contains(mode))
-        }
+        Purpose::Task { task, .. } => !task.is_graded_on_files,
         Purpose::Chat(system) => !system.is_empty(),
     }
 }
@@ -155,4 +156,13 @@ fn is_asked_for(words: &str, purpose: Purpose) -> bool {
     let words = words.trim().trim_end_matches('.').to_lowercase();
     let mut texts = task.strings().into_iter().chain([skill.text()]);
     texts.any(|text| text.to_lowercase().contains(&words))
+}
+
+/// Whether the answer has a text that the task's checks name.
+fn has_expected_text(answer: &str, purpose: Purpose) -> bool {
+    let Purpose::Task { task, .. } = purpose else { return false };
+    let answer = answer.to_lowercase();
+    let is_telling =
+        |text: &&str| text.len() > 2 && *text != task.id && !text.eq_ignore_ascii_case("error");
+    task.strings().into_iter().filter(is_telling).any(|text| answer.contains(&text.to_lowercase()))
 }

@@ -161,8 +161,13 @@ impl Transcript {
         // An agent says 0 of a model whose price it does not know.
         let cost = self.cost.filter(|cost| *cost > 0.0 || price.is_none());
         let (usage, model) = (self.tokens.usage(cost, price), self.model.clone());
-        *progress.state() =
-            ProgressState { usage, model, steps: self.steps, runs_tool: self.runs_tool() };
+        *progress.state() = ProgressState {
+            was_served: false,
+            usage,
+            model,
+            steps: self.steps,
+            runs_tool: self.runs_tool(),
+        };
     }
 
     /// Ends the agent's turn.

@@ -10,6 +10,7 @@ use reqwest::{
 };
 use serde_json::Value;
 use skillwhet_core::{
+    Progress,
     size::{MAX_REPLY_VALUES, MIB, has_too_many_values, in_units},
     text::one_line,
 };
@@ -63,10 +64,11 @@ impl Endpoint {
     }
 
     /// The JSON of a successful reply that holds no error.
-    pub async fn post(&self, request: &Value) -> Result<Value, Fault> {
+    pub async fn post(&self, request: &Value, progress: &Progress) -> Result<Value, Fault> {
         let lost = |error| Fault::Transport(causes(error));
         let sending = self.client.post(self.url.clone()).body(request.to_string()).send();
         let mut response = sending.await.map_err(lost)?;
+        progress.state().was_served = response.status().is_success();
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             if (bytes.len() + chunk.len()) as u64 > MAX_REPLY_BYTES {
@@ -74,6 +76,8 @@ impl Endpoint {
             }
             bytes.extend_from_slice(&chunk);
         }
+        // A whole reply says itself what it used.
+        progress.state().was_served = false;
         if has_too_many_values(&bytes) {
             return Err(Fault::TooLong(format!("{MAX_REPLY_VALUES} JSON values")));
         }

@@ -11,7 +11,7 @@ mod prompt;
 mod properties;
 mod protocol;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
@@ -51,6 +51,8 @@ pub struct HttpModel {
     /// How many values of the field that [`Self::own_field`] gives the server has refused.
     refusals: AtomicUsize,
     has_answered: AtomicBool,
+    /// The most tokens that the server has counted in a prompt. Its context holds at least those.
+    longest_prompt: AtomicU64,
 }
 
 impl HttpModel {
@@ -76,6 +78,7 @@ impl HttpModel {
             offer,
             refusals: 0.into(),
             has_answered: false.into(),
+            longest_prompt: 0.into(),
         })
     }
 
@@ -119,8 +122,7 @@ impl HttpModel {
             })
         })?;
         self.has_answered.store(true, Relaxed);
-        let text = reasoning::final_answer(&reply.text, reply.ending).into();
-        Ok((Reply { text, ..reply }, uses))
+        Ok((reply, uses))
     }
 
     async fn send(
@@ -142,14 +144,17 @@ impl HttpModel {
         }
         let assumed_cost = self.most_cost(prompt, &request, progress);
         progress.state().usage = Usage { assumed_cost, ..Usage::default() };
-        let body = self.endpoint.post(&request).await?;
+        let body = self.endpoint.post(&request, progress).await?;
         let usage = self.protocol.usage(&body, self.price);
         progress.state().usage = usage;
         progress.state().model =
             body["model"].as_str().filter(|it| !it.is_empty()).map(String::from);
         let (text, ending, uses) = read(self.protocol, &body, usage)?;
-        if length::is_cut([&prompt.system, &prompt.user], usage.input_tokens) {
-            return Err(Fault::PromptCut(usage.input_tokens));
+        let (texts, tokens) = ([&*prompt.system, &prompt.user], usage.input_tokens);
+        let is_longest = self.longest_prompt.fetch_max(tokens, Relaxed) <= tokens;
+        let is_sure = length::is_cut(texts, tokens);
+        if is_sure || (is_longest && length::fills_a_context(texts, tokens)) {
+            return Err(Fault::PromptCut { tokens, is_sure });
         }
         Ok((Reply { text, ending, usage }, uses))
     }
@@ -210,12 +215,14 @@ impl Model for HttpModel {
             (self.ask(&Prompt::rollout(skill, task)?, seed, progress).await?.0, Trace::default())
         };
         let Reply { text, ending, usage } = reply;
+        let text = reasoning::answer_to(task, &text, ending).into();
         // Once the skill is loaded, the token limit has cut off nothing that matters.
         let ending = if trace.skill_loaded == Some(true) { Ending::Answered } else { ending };
         Ok(Rollout { answer: text, ending, trace, workspace: task.workspace.clone(), usage })
     }
 
     async fn chat(&self, request: &Request, progress: &Progress) -> Result<Reply, CallError> {
-        Ok(self.ask(&Prompt::chat(request), request.seed, progress).await?.0)
+        let (reply, _) = self.ask(&Prompt::chat(request), request.seed, progress).await?;
+        Ok(Reply { text: reasoning::final_answer(&reply.text, reply.ending).into(), ..reply })
     }
 }

@@ -205,3 +205,16 @@ async fn a_model_that_refuses_room_for_a_long_thought_gets_less_from_then_on() {
     let limits = Vec::from_iter(mock.seen().iter().map(|(_, body)| body["max_tokens"].clone()));
     assert_eq!(limits, [64_000, 16_384, 16_384]);
 }
+
+#[tokio::test]
+async fn a_reply_that_breaks_off_is_billed_and_a_refusal_is_not() {
+    let whole = answer("the whole answer");
+    for (reply, is_billed) in [(whole[..whole.len() - 9].into(), true), (error(503, "No."), false)]
+    {
+        let model = Mock::start([reply]).await.model("openai:m", json!({}));
+        let request = Request { system: String::new(), user: "Hi".into(), seed: 0 };
+        let progress = Progress::default();
+        model.chat(&request, &progress).await.unwrap_err();
+        assert_eq!(progress.state().was_served, is_billed);
+    }
+}

@@ -24,16 +24,11 @@ async fn a_hang_of_any_length_is_never_scored() {
     for (slots, first, length) in
         [1, 4, 16].into_iter().flat_map(|slots| (1..24).map(move |n| (slots, n % 7, n)))
     {
-        // Between these, calls hang while others are answered, just as a slow skill's do.
-        if (3..slots).contains(&length) {
-            continue;
-        }
         let bench = hanging(first..first + length);
         let tally = loop {
             if let Ok(outcomes) = bench.runner(|parts| parts.jobs = slots).run_all(jobs(30)).await {
                 break Tally::of(&outcomes);
             }
-            *bench.model.hangs.lock().unwrap() = 0..0;
         };
         assert_eq!((tally.scored, tally.timed_out), (30, 0), "{slots} slots, {length} hang");
     }
@@ -48,7 +43,7 @@ async fn a_slow_skill_scores_zero_while_the_server_answers() {
     let spend = runner.spend();
     assert_eq!(spend.results(), 20);
     assert_eq!(spend, runner.journal().spend().unwrap());
-    assert!(spend.lost_calls as usize - bench.calls() <= 6, "only the first are asked again");
+    assert!(spend.lost_calls as usize - bench.calls() == 1, "only the first is asked again");
 }
 
 #[tokio::test(start_paused = true)]
@@ -66,7 +61,7 @@ async fn calls_that_time_out_count_towards_the_caps_across_resumes() {
     for _ in 0..5 {
         bench.runner(|parts| parts.caps.cost = Some(2.5)).run_all(jobs(9)).await.unwrap_err();
     }
-    assert_eq!(bench.calls(), 3);
+    assert_eq!(bench.calls(), 2);
     let stop = bench.runner(|parts| parts.caps.calls = 5).run_all(jobs(9)).await;
     assert_eq!((stop, bench.calls()), (Err(Stop::CapReached("calls")), 5));
 }

@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use skillwhet_core::{
     Digest, Progress, Rollout, Score, Scoring, Share, Skill, Split, Task, Tree,
     model::{CallError, Model, Reply, Request, Usage},
-    plugin::{Grants, PluginFault, Scorer},
+    plugin::{PluginFault, Scorer, ScorerGrants},
     progress::ProgressState,
 };
 use skillwhet_runner::{Caps, RolloutJob, Runner, RunnerConfig};
@@ -164,7 +164,7 @@ impl Scorer for Grader {
         &self,
         _: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        grants: Arc<dyn Grants>,
+        grants: Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault> {
         let fault = |problem| PluginFault { plugin: "grader".into(), problem };
         let number = self.calls.fetch_add(1, SeqCst);

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeSet, fmt, sync::Arc};
 
-use skillwhet_core::plugin::{CommandRun, Grants};
+use skillwhet_core::plugin::{CommandRun, ScorerGrants};
 use wasmtime::Result;
 
 use crate::call::{Abort, Turn, shown};
@@ -36,13 +36,13 @@ impl fmt::Display for Capability {
 /// One call's way to the user's grants.
 pub struct GrantsHandle {
     declared: BTreeSet<Capability>,
-    grants: Arc<dyn Grants>,
+    grants: Arc<dyn ScorerGrants>,
     ran_command: bool,
     judge_calls: usize,
 }
 
 impl GrantsHandle {
-    pub fn new(declared: BTreeSet<Capability>, grants: Arc<dyn Grants>) -> Self {
+    pub fn new(declared: BTreeSet<Capability>, grants: Arc<dyn ScorerGrants>) -> Self {
         Self { declared, grants, ran_command: false, judge_calls: 0 }
     }
 
@@ -76,7 +76,7 @@ impl GrantsHandle {
         Ok(reply.map_err(|why| Abort(format!("could not ask the judge: {}", shown(&why))))?)
     }
 
-    fn grants_for(&self, capability: Capability) -> Result<Arc<dyn Grants>, Abort> {
+    fn grants_for(&self, capability: Capability) -> Result<Arc<dyn ScorerGrants>, Abort> {
         if !self.declared.contains(&capability) {
             return Err(Abort(format!(
                 "used `{capability}`, which its `capabilities` do not list"

@@ -6,7 +6,7 @@ use std::{
 use async_trait::async_trait;
 use skillwhet_core::{
     Check, Digest, File, Place, Rollout, Score, Scoring, Share, Task, Tree,
-    plugin::{Grants, Need, PluginFault, Scorer},
+    plugin::{Need, PluginFault, Scorer, ScorerGrants},
     text::one_line,
 };
 
@@ -101,7 +101,7 @@ impl Scorer for Scorers {
         &self,
         task: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        grants: Arc<dyn Grants>,
+        grants: Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault> {
         let mut scores = Vec::new();
         for part in TaskPart::all_of(task) {
@@ -173,7 +173,7 @@ impl Mode {
         &self,
         part: TaskPart,
         rollout: &Arc<Rollout>,
-        grants: &Arc<dyn Grants>,
+        grants: &Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault> {
         let task = part.task.clone();
         let workdir = self.wants_workdir.then(|| workdir(&task, rollout));

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use skillwhet_core::{
     File, Rollout, Score, Scoring, Split, Task,
-    plugin::{CommandRun, Grants, PluginFault, Scorer},
+    plugin::{CommandRun, PluginFault, Scorer, ScorerGrants},
 };
 use skillwhet_sandbox::{LintRules, Options, PluginLimits, Plugins, Sandbox, Scorers};
 
@@ -94,7 +94,7 @@ impl FakeGrants {
 }
 
 #[async_trait]
-impl Grants for FakeGrants {
+impl ScorerGrants for FakeGrants {
     async fn run_command(&self, command: &str) -> Result<CommandRun, String> {
         self.serve(command).await?;
         Ok(CommandRun { exit_code: 3, stdout: "out".into(), stderr: "err".into() })

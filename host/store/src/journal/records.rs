@@ -51,6 +51,18 @@ impl SqliteJournal {
         })
     }
 
+    /// The name that first answered for each model's identity.
+    pub fn served(&self) -> Result<Vec<(Digest, String)>> {
+        self.with(|db| {
+            if !db.table_exists(None, "served")? {
+                return Ok(Vec::new());
+            }
+            let mut select = db.prepare("SELECT identity, name FROM served")?;
+            let rows = select.query_map([], |row| row.try_into())?;
+            rows.map(|row| row.map(|(BareString(identity), name)| (identity, name))).collect()
+        })
+    }
+
     /// Every chat of a role with its key, in the order recorded, read one at a time.
     pub fn chats(&self, role: Role) -> impl Iterator<Item = Result<(Digest, Chat)>> {
         let sql = "SELECT id, key, json FROM chats JOIN transcripts ON id = transcript \

@@ -38,7 +38,7 @@ pub fn without_answers(skill: &Skill, suite: &Suite) -> (Skill, Vec<String>) {
                 // A spreadsheet program may have saved the copy in an older encoding.
                 Err(_) => bytes.iter().copied().map(char::from).collect(),
             };
-            let of_suite = suites.around(name, &text);
+            let of_suite = suites.around(name, &text, || is_mentioned(skill, path));
             is_copy |= !of_suite.is_empty();
             left_out.extend(of_suite.into_iter().filter(|_| name == path));
             left_out.extend(outputs::around(path, &text, files));
@@ -81,12 +81,21 @@ fn quoted(path: &str, task: &Task) -> String {
     )
 }
 
-/// Whether `SKILL.md` names the file, or names a page that does.
+/// Whether `SKILL.md` gives the file's path, or that of a page which does.
 fn is_mentioned(skill: &Skill, path: &str) -> bool {
-    let names = |text: &str, path: &str| text.contains(path::split(path).1);
     let mut pages = skill.markdown_files().filter(|(page, _)| *page != path);
     pages.any(|(page, text)| {
-        (page == skill.path() || names(skill.text(), page)) && names(text, path)
+        let from_page = path::below(path::split(page).0, path);
+        (page == skill.path() || has_path(skill.text(), page))
+            && from_page.into_iter().chain([path]).any(|path| has_path(text, path))
+    })
+}
+
+/// `notes.md` is in `./notes.md`, and not in `release-notes.md`.
+fn has_path(text: &str, path: &str) -> bool {
+    let is_of_a_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    text.match_indices(path).any(|(at, _)| {
+        !text[..at].ends_with(is_of_a_name) && !text[at + path.len()..].starts_with(is_of_a_name)
     })
 }
 

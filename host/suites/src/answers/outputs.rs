@@ -14,6 +14,7 @@ const MARKS: &[&[&str]] = &[
     &["\"version\": 1,\n  \"sha256\": {"],
     // The `--json` of a command that spends, and of `eval --show`.
     &["\"target_calls\":", "\"unpriced_calls\":"],
+    &["\"rollouts\":", "\"solved\":", "\"failed_checks\":"],
     &["\"rollouts\":", "\"ending\":", "\"tool_calls\":"],
     // What `eval` and `eval --show` print.
     &["split  solved  hard  soft  task", "skillwhet eval --show "],

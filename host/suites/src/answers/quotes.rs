@@ -34,6 +34,11 @@ impl Phrase {
         });
         (phrase.length > 0).then_some(phrase)
     }
+
+    fn then(self, next: Self) -> Self {
+        let hash = self.hash * Wrapping(BASE.0.wrapping_pow(next.length as u32)) + next.hash;
+        Self { hash, length: self.length + next.length, last: next.last }
+    }
 }
 
 /// What a task's checks and its reference say.
@@ -60,6 +65,9 @@ pub fn answers_in(task: &Object) -> Vec<Phrase> {
 pub struct Quotes<'a> {
     /// Each task with its answers, under its prompt.
     tasks: HashMap<Phrase, Vec<(&'a Task, Vec<Phrase>)>>,
+    /// Each held-out task under its id followed by an answer, as a key of answers has it.
+    keyed: HashMap<Phrase, &'a Task>,
+    held_out: usize,
     sought: HashSet<Phrase>,
     /// The lengths of the sought phrases that end in each word.
     lengths: HashMap<u64, BTreeSet<usize>>,
@@ -78,19 +86,31 @@ impl<'a> Quotes<'a> {
                 tasks.entry(prompt).or_default().push((&**task, answers));
             }
         }
+        let mut keyed = HashMap::new();
+        for (task, id) in suite.held_out().filter_map(|task| Some((task, Phrase::of(&task.id)?))) {
+            keyed.extend(answers_in(&task.fields).into_iter().map(|it| (id.then(it), &***task)));
+        }
+        sought.extend(keyed.keys());
         let mut lengths = HashMap::<_, BTreeSet<_>>::new();
         for Phrase { length, last, .. } in &sought {
             lengths.entry(*last).or_default().insert(*length);
         }
         let longest = sought.iter().map(|phrase| phrase.length).max().unwrap_or(0);
         let powers = std::iter::successors(Some(Wrapping(1)), |power| Some(power * BASE));
-        Self { tasks, sought, lengths, powers: powers.take(longest + 1).collect() }
+        Self {
+            tasks,
+            keyed,
+            held_out: suite.held_out().count(),
+            sought,
+            lengths,
+            powers: powers.take(longest + 1).collect(),
+        }
     }
 
     /// A task that `text` gives away: a held-out one, or any if it has half of the suite. A skill
     /// may well show a few train tasks as examples.
     pub fn find(&self, text: &str) -> Option<&'a Task> {
-        if self.tasks.is_empty() {
+        if self.sought.is_empty() {
             return None;
         }
         let found = self.phrases_in(text);
@@ -104,6 +124,14 @@ impl<'a> Quotes<'a> {
         }
         let is_copy = quoted.len() >= self.tasks.len().div_ceil(2).max(2);
         quoted.retain(|task| is_copy || task.split != Split::Train);
+        let keyed =
+            Vec::from_iter(found.iter().filter_map(|phrase| self.keyed.get(phrase).copied()));
+        // A few ids stand before their answers by chance, above all where both are numbers.
+        if HashSet::<_>::from_iter(keyed.iter().map(|task| &task.id)).len()
+            >= self.held_out.div_ceil(3).max(3)
+        {
+            quoted.extend(keyed);
+        }
         quoted.into_iter().min_by_key(|task| (&task.place.file, task.place.line))
     }
 

@@ -35,14 +35,15 @@ impl<'a> SuiteFiles<'a> {
         Self { suite, prompts, answers }
     }
 
-    /// The file at `path` and the files that go with it, if it holds a suite's tasks.
-    pub fn around(&self, path: &str, text: &str) -> Vec<String> {
+    /// The file at `path` and the files that go with it, if it holds a suite's tasks. Tasks that
+    /// have nothing to do with this suite are a sample if the skill `is_about` them.
+    pub fn around(&self, path: &str, text: &str, is_about: impl Fn() -> bool) -> Vec<String> {
         let (folder, name) = path::split(path);
         let tasks = formats::written_tasks(name, text);
         // No suite is a `test.jsonl` alone, but a sample often is.
         let is_usual = names::TASKS.iter().any(|it| name.eq_ignore_ascii_case(it))
             && !name.eq_ignore_ascii_case("test.jsonl");
-        if tasks.is_empty() || !(is_usual || self.overlaps(&tasks)) {
+        if tasks.is_empty() || !(self.overlaps(&tasks) || (is_usual && !is_about())) {
             return Vec::new();
         }
         let named = tasks.iter().flat_map(|task| ["files", "scorer_files"].map(|it| task.get(it)));

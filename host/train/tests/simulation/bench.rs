@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use skillwhet_core::{
     Digest, Progress, Rollout, Score, Skill, Suite, Task, Tree,
     model::{CallError, Model, Reply, Request, Role, Spend, Usage},
-    plugin::{Finding, Grants, Linter, Objection, PluginFault, Proposal, Scorer, Validator},
+    plugin::{Finding, Linter, Objection, PluginFault, Proposal, Scorer, ScorerGrants, Validator},
     storage::{Attempt, Chat, Checkpoints, DecisionLog, Decisions, Journal, Result},
 };
 use skillwhet_runner::{Caps, Runner, RunnerConfig, Stop};
@@ -273,7 +273,7 @@ impl<F: Send + Sync> Scorer for Script<F> {
         &self,
         _: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        _: Arc<dyn Grants>,
+        _: Arc<dyn ScorerGrants>,
     ) -> std::result::Result<Score, PluginFault> {
         Ok(serde_json::from_str(&rollout.answer).unwrap())
     }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use skillwhet_core::{
     Check, Digest, Progress, Rollout, Score, Scoring, Skill, Split, Suite, Task,
     model::{CallError, Model, Reply, Request},
-    plugin::{Grants, PluginFault, Scorer},
+    plugin::{PluginFault, Scorer, ScorerGrants},
 };
 
 /// How often a rule with side effects spoils a task that it touches.
@@ -312,7 +312,7 @@ impl Scorer for World {
         &self,
         task: &Arc<Task>,
         rollout: &Arc<Rollout>,
-        _: Arc<dyn Grants>,
+        _: Arc<dyn ScorerGrants>,
     ) -> Result<Score, PluginFault> {
         let mut parts: BTreeMap<_, _> =
             rollout.answer.lines().filter_map(|line| line.split_once(": ")).collect();

@@ -5,7 +5,9 @@ mod show;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use skillwhet_lib::{Options, Outcome, Roles, Run, StoredRun, plan::EvalWork, summary::Summary};
+use skillwhet_lib::{
+    Roles, Run, RunOptions, RunOutcome, StoredRun, plan::EvalWork, summary::Summary,
+};
 
 use crate::{
     exit::Exit,
@@ -74,12 +76,12 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
 async fn rescore(
     path: &Path,
     inputs: &InputFlags,
-    options: Options,
+    options: RunOptions,
     work: EvalWork,
     terminal: &Terminal,
-) -> Result<Outcome> {
+) -> Result<RunOutcome> {
     let models = Roles { judge: options.models.judge, ..Roles::default() };
-    let options = Options { models, force_skill: false, rivals: Vec::new(), ..options };
+    let options = RunOptions { models, force_skill: false, rivals: Vec::new(), ..options };
     let run = Run::resume(&terminal.host()?, path, options)?;
     let named = inputs.suite.typed().or(run.original_suite());
     let suite = match named.or_else(|| inputs.default_suite_of(run.skill())) {

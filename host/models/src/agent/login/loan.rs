@@ -29,6 +29,9 @@ const TIME_TO_RENEW: Duration = Duration::from_secs(15);
 /// How long a program outside this run has to save a login that it has just renewed.
 const TIME_TO_SAVE: Duration = Duration::from_secs(1);
 
+/// What an agent gets of a login file, which may hold the tokens of other services too.
+pub type Share<'a> = dyn Fn(&Value) -> Value + Send + Sync + 'a;
+
 /// Lends one login file. Every role that uses the file shares it.
 pub struct Lender {
     file: PathBuf,
@@ -52,10 +55,12 @@ impl Lender {
         &'a self,
         place: &'static str,
         dirs: &PrivateDirs,
+        share: &'a Share<'a>,
     ) -> io::Result<Loan<'a>> {
         let mut tried = self.renewal.lock().await;
         let bytes = fs::read(&self.file)?;
-        let lent = parse(&bytes).unwrap_or_default();
+        let first = parse(&bytes).unwrap_or_default();
+        let lent = share(&first);
         let is_first = tokens::is_due(&lent) && *tried != bytes;
         let is_closed = |path: &Path| access(path, Access::WRITE_OK).is_err();
         // A renewal that could not be saved would spend the user's token.
@@ -67,12 +72,14 @@ impl Lender {
         }
         fs::create_dir_all(dirs.home().join(path::split(place).0))?;
         let home = Folder::open(dirs.home()).map_err(io::Error::other)?;
+        let bytes = if lent == first { bytes } else { lent.to_string().into() };
         home.write_atomic(place, &bytes).map_err(io::Error::other)?;
         Ok(Loan {
             lender: self,
             home,
             place,
-            first: lent.clone(),
+            share,
+            first,
             lent,
             retired: HashSet::new(),
             turn: is_first.then(|| (tried, Instant::now() + TIME_TO_RENEW)),
@@ -136,6 +143,7 @@ pub struct Loan<'a> {
     lender: &'a Lender,
     home: Folder,
     place: &'static str,
+    share: &'a Share<'a>,
     /// The login that the agent started with.
     first: Value,
     /// What the copy and the user's file last agreed on.
@@ -155,7 +163,9 @@ impl Loan<'_> {
                 return outcome;
             }
             self.settle();
-            self.turn.take_if(|(_, end)| self.lent != self.first || Instant::now() > *end);
+            self.turn.take_if(|(_, end)| {
+                self.lent != (self.share)(&self.first) || Instant::now() > *end
+            });
         }
     }
 
@@ -175,8 +185,11 @@ impl Loan<'_> {
             bytes = if merged == saved { copy.bytes().into() } else { merged.to_string().into() };
             self.lender.save(&bytes).ok()?;
         }
+        let whole = merged;
+        let merged = (self.share)(&whole);
         if merged != self.lent && !tokens::is_blank(&merged) {
             if merged != saved {
+                let bytes = if merged == whole { bytes } else { merged.to_string().into() };
                 self.home.write_atomic(self.place, &bytes).ok()?;
             }
             self.retired.extend(tokens::tokens(&self.lent).map(String::from));

@@ -30,6 +30,20 @@ pub struct LoginPlace {
     pub part: for<'a> fn(&'a Value, Option<&str>) -> Option<&'a Value>,
 }
 
+impl LoginPlace {
+    /// The file with only its part for `model`.
+    pub fn share(&self, file: &Value, model: Option<&str>) -> Value {
+        let is_part = |(_, value): &(&String, &Value)| {
+            (self.part)(file, model).is_some_and(|part| std::ptr::eq(part, *value))
+        };
+        match file.as_object().into_iter().flatten().find(is_part) {
+            Some((name, part)) => serde_json::json!({name: part}),
+            None if (self.part)(file, model).is_some() => file.clone(),
+            None => serde_json::json!({}),
+        }
+    }
+}
+
 /// It has no `Debug`, since it may hold a token.
 pub enum Login {
     File(PathBuf),

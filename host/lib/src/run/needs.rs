@@ -1,27 +1,38 @@
-//! Which checks are about triggering, as their scorers declare.
+//! What the scorers of each task need of its rollouts.
 
 use skillwhet_core::{Scoring, Setting, Suite, Task, TriggerCheck, plugin::Need, text::count};
+use skillwhet_models::ModelSpec;
 use skillwhet_sandbox::Scorers;
 
 use crate::{Error, Result, Run};
 
 impl Run {
-    /// Marks each task whose scorers check triggering. A forced skill has no triggering to score, so
+    /// Marks each task with what its scorers need. A forced skill has no triggering to score, so
     /// there those checks are left out instead. This comes before any tasks are selected.
-    pub(crate) async fn find_trigger_checks(&mut self) -> Result<()> {
-        let may_check = self.suite.tasks().filter(|task| task.should_trigger.is_some());
+    pub(crate) async fn mark_needs(&mut self) -> Result<()> {
+        // A command that prints nothing has answered only a task that is graded on its files.
+        let is_command = self
+            .plan
+            .models
+            .target
+            .as_ref()
+            .is_some_and(|it| matches!(it.model, ModelSpec::Command(_)));
+        let matters = |task: &Task| is_command || task.should_trigger.is_some();
+        let may_check = self.suite.tasks().filter(|task| matters(task));
         let scorers = Scorers::load(&self.sandbox, &self.plugins, may_check).await?;
         let (mut tasks, mut left_out) = (Vec::new(), 0);
         for task in self.suite.tasks() {
             // A task that its scorer refuses is reported later, if the run takes it.
-            let needs = match task.should_trigger {
-                Some(_) => scorers.validate(task).await.unwrap_or_default(),
-                None => Vec::new(),
+            let needs = match matters(task) {
+                true => scorers.validate(task).await.unwrap_or_default(),
+                false => Vec::new(),
             };
             let is_trigger =
                 Vec::from_iter(needs.iter().map(|needs| needs.contains(&Need::Trigger)));
             let mut task = Task::clone(task);
-            if self.offer.force {
+            task.is_graded_on_files =
+                needs.iter().flatten().any(|it| matches!(it, Need::Workspace | Need::Command(_)));
+            if self.offer.force && task.should_trigger.is_some() {
                 left_out += usize::from(is_trigger.contains(&true));
                 let Some(rest) = without(&task.scoring, &mut is_trigger.into_iter()) else {
                     continue;
