@@ -32,3 +32,13 @@ fn it_is_taken_for_new_only_if_no_skill_has_gone() {
     check(rewritten, true).exits(0).says("the skill is new");
     check(rewritten, false).exits(2).says("./parcels, which may be this one before a move");
 }
+
+#[test]
+fn it_is_found_behind_a_stub_that_it_left() {
+    let (project, _server) = project(4);
+    project.commit_all();
+    project.write("parcels/SKILL.md", "Moved to post.\n");
+    project.write("post/SKILL.md", skill(2).replace("name: parcels", "name: post"));
+    let compare = "compare --skill post --suite suite --target openai:target --repeats 1";
+    project.run(&format!("{compare} --against HEAD --fail-on-regression")).exits(1);
+}

@@ -145,9 +145,14 @@ fn folder_then(
         let text = text_of(git, tree, file)?;
         let other = Skill::from_text(path::split(folder).1, &text);
         let is_named_so = other.name() == skill.name();
-        // A skill that is still in its place is this one's original only if it has its name.
-        if is_gone || is_named_so {
-            let is_alike = shares_most_lines(other.body(), skill.body());
+        let is_alike = shares_most_lines(other.body(), skill.body());
+        let is_stub = || {
+            let today = std::fs::read_to_string(git.root.join(file)).unwrap_or_default();
+            !shares_most_lines(other.body(), Skill::from_text("", &today).body())
+        };
+        // A skill that is still in its place is this one's original only if it has its name, or
+        // if its text has moved here.
+        if is_gone || is_named_so || (is_alike && is_stub()) {
             candidates.push(((is_named_so, is_gone, is_alike), folder.to_owned()));
         }
     }
