@@ -23,7 +23,7 @@ impl Host {
     }
 
     /// Has a suite's plugins compiled in a bounded process, by a program that calls
-    /// [`skillwhet_sandbox::serve_compiler`]. Otherwise they are compiled in this one, where a
+    /// [`serve_compiler`](crate::serve_compiler). Otherwise they are compiled in this one, where a
     /// stranger's plugin could take any amount of time and memory.
     pub fn with_compiler(self, program: PathBuf, arguments: Vec<OsString>) -> Self {
         Self { compiler: Some((program, arguments)), ..self }

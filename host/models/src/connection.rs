@@ -147,7 +147,9 @@ pub enum ConnectError {
     NoAgent(&'static str),
     #[error("{agent} cannot load skills without `{helper}`, which is not on PATH; install it")]
     NoHelper { agent: &'static str, helper: &'static str },
-    #[error("an own: model is part of the program that began the run; go on with that program")]
+    #[error(
+        "an own: model is one that a program hands to the library; use that program, or name another model"
+    )]
     NotHandedOver,
     #[error("an agent needs a confinement to run in")]
     NoConfinement,

@@ -53,7 +53,7 @@ pub fn write(path: &Path, summary: &EvalSummary, run: &StoredRun) -> Result<()> 
             ("mixed", score(means.mixed)),
             ("hard", score(means.hard)),
             ("soft", score(means.soft)),
-            ("simulated", summary.about.simulated.to_string()),
+            ("simulated", summary.info.simulated.to_string()),
         ],
         cases: summary.evaluation.tasks.iter().map(case).collect::<Result<_>>()?,
     };

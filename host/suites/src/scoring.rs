@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value};
 use skillwhet_core::Scoring;
+use skillwhet_plugins::SCORERS;
 
 use crate::fields::{Fields, is_slip};
 
@@ -10,8 +11,6 @@ pub const ALL: &str = "all";
 pub const TRIGGER: &str = "trigger";
 pub const JUDGE: &str = "judge";
 pub const RUBRIC: &str = "rubric";
-const BUILT_IN: &[&str] =
-    &["exact", "checklist", "number", "json", "files", "tools", "command", TRIGGER, JUDGE, ALL];
 const MAX_NESTING: usize = 8;
 const MAX_WEIGHT: f64 = 1e9;
 
@@ -42,7 +41,8 @@ impl Defaults<'_> {
         mut mode: String,
         mut fields: Map<String, Value>,
     ) -> Result<Scoring, String> {
-        let is_taken = BUILT_IN.iter().any(|known| is_slip(&mode, known));
+        let is_taken =
+            SCORERS.iter().map(|(name, _)| *name).chain([ALL]).any(|known| is_slip(&mode, known));
         if self.has_rubric && !is_taken && !self.plugins.contains(&mode.as_str()) {
             // skill-trainer calls a rubric with "cheap" unless it is asked for "full".
             let argument = if mode == RUBRIC { "cheap" } else { &mode };

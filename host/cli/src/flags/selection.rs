@@ -1,4 +1,3 @@
-use skillwhet_core::Split;
 use skillwhet_lib::plan::Selection;
 
 #[derive(clap::Args)]
@@ -18,8 +17,7 @@ pub struct SelectionFlags {
 
 fn split(name: &str) -> Result<String, &'static str> {
     let name = name.trim().to_lowercase();
-    let is_known = name == "all" || Split::ALL.iter().any(|split| split.name() == name);
-    is_known.then_some(name).ok_or("write train, val, test or all")
+    Selection::is_split(&name).then_some(name).ok_or("write train, val, test or all")
 }
 
 impl From<SelectionFlags> for Selection {

@@ -33,7 +33,7 @@ impl Draw for AblationSummary {
                 one_line(&part.text, 70)
             )?;
         }
-        let label = label(self.about.simulated);
+        let label = label(self.info.simulated);
         writeln!(
             f,
             "\nAn effect is the score with the part less the score without it, over {}{label}.",
@@ -55,11 +55,8 @@ impl Draw for AblationSummary {
                         f,
                         "A line that matters only to a task which the suite lacks would look idle too."
                     )?;
-                    let export = Export {
-                        run: &self.about.run,
-                        skill: &self.skill,
-                        adoption: self.adoption,
-                    };
+                    let export =
+                        Export { run: &self.info.run, skill: &self.skill, adoption: self.adoption };
                     export.draw(f, "adopt it", "", "best")?;
                 } else if !shorter.is_worse && shorter.broken.is_empty() {
                     writeln!(f, "More tasks, more --passes or a wider --margin could tell.")?;
@@ -70,6 +67,6 @@ impl Draw for AblationSummary {
             }
             None => {}
         }
-        writeln!(f, "Spent: {}.", self.about.spend.spend)
+        writeln!(f, "Spent: {}.", self.info.spend.spend)
     }
 }

@@ -44,7 +44,7 @@ impl Draw for CompareSummary {
                 one_line(&task.id, 60)
             )?;
         }
-        let label = label(self.about.simulated);
+        let label = label(self.info.simulated);
         writeln!(f, "\nAgainst {}{label}: {overall}.", self.against)?;
         remarks(f, overall)?;
         let advice = advice(&self.contrast).map(|advice| format!("; {advice}"));
@@ -55,6 +55,6 @@ impl Draw for CompareSummary {
             0 => {}
             regressed => writeln!(f, "Regressed: {}.", count(regressed, "task"))?,
         }
-        writeln!(f, "Spent: {}.", self.about.spend.spend)
+        writeln!(f, "Spent: {}.", self.info.spend.spend)
     }
 }

@@ -89,7 +89,7 @@ impl Draw for EvalSummary {
             &self.evaluation;
         table(f, tasks)?;
         failed_checks(f, tasks)?;
-        let label = label(self.about.simulated);
+        let label = label(self.info.simulated);
         match interval {
             Some(interval) => {
                 let [mixed, hard, soft] = [means.mixed, means.hard, means.soft].map(score);
@@ -107,11 +107,11 @@ impl Draw for EvalSummary {
         if *pending > 0 {
             writeln!(f, "{} still to run.", count(*pending, "rollout"))?;
         }
-        writeln!(f, "Spent{label}: {}.", self.about.spend.spend)?;
+        writeln!(f, "Spent{label}: {}.", self.info.spend.spend)?;
         writeln!(
             f,
             "To read the answers: skillwhet eval --show {} --id ID",
-            shell_word(&self.about.run)
+            shell_word(&self.info.run)
         )
     }
 }

@@ -21,7 +21,7 @@ use crate::COMPILER;
 const QUIET_FOR: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub struct Heard {
+pub struct RunState {
     run: OnceLock<(PathBuf, Option<Resumption>)>,
     /// How many rollouts the caps left when the work ended.
     room: OnceLock<u64>,
@@ -42,14 +42,14 @@ impl Terminal {
     }
 
     fn show(&self, event: RunEvent) {
-        let heard = &self.0.heard;
+        let state = &self.0.state;
         match event {
             RunEvent::Notice(message) => self.note(&format!("note: {message}")),
             RunEvent::Warning(message) => self.warn(message),
             RunEvent::Preparing(message) => self.note(message),
             RunEvent::Planned(preview) => self.announce(preview),
             RunEvent::Opened(run, resumption) => {
-                heard.run.get_or_init(|| (run.into(), resumption.cloned()));
+                state.run.get_or_init(|| (run.into(), resumption.cloned()));
                 self.note(&format!("  run    {}", run.display()));
             }
             RunEvent::Started(expected) => {
@@ -60,14 +60,14 @@ impl Terminal {
             RunEvent::Spent(spend) => self.advance(spend),
             RunEvent::Ended(room) => {
                 self.0.bar.lock().unwrap().finish_and_clear();
-                heard.room.get_or_init(|| room);
+                state.room.get_or_init(|| room);
             }
             RunEvent::ScorerFailed(fault) => {
                 let name = PluginFault { problem: String::new(), ..fault.clone() };
-                heard.failed_scorers.lock().unwrap().insert(name.to_string());
+                state.failed_scorers.lock().unwrap().insert(name.to_string());
             }
             RunEvent::Decided(history, events) => {
-                steps::tell(self, &mut heard.told.lock().unwrap(), history, events)
+                steps::tell(self, &mut state.told.lock().unwrap(), history, events)
             }
         }
     }
@@ -100,7 +100,7 @@ impl Terminal {
     fn advance(&self, spend: Spend) {
         let bar = self.0.bar.lock().unwrap().clone();
         bar.set_position(spend.calls());
-        let mut last_shown = self.0.heard.last_shown.lock().unwrap();
+        let mut last_shown = self.0.state.last_shown.lock().unwrap();
         if bar.is_hidden() && last_shown.get_or_insert_with(Instant::now).elapsed() >= QUIET_FOR {
             *last_shown = Some(Instant::now());
             self.note(&format!("so far: {spend}"));
@@ -108,17 +108,17 @@ impl Terminal {
     }
 
     pub(super) fn has_run(&self) -> bool {
-        self.0.heard.run.get().is_some_and(|(run, _)| run.exists())
+        self.0.state.run.get().is_some_and(|(run, _)| run.exists())
     }
 
     /// `None` if the same command takes the work on.
     pub(super) fn resumption(&self) -> Option<&Resumption> {
-        self.0.heard.run.get()?.1.as_ref()
+        self.0.state.run.get()?.1.as_ref()
     }
 
     /// What to do after `problem`, to get this many more `rollouts`.
     pub(super) fn way_on(&self, problem: &str, rollouts: u64) -> String {
-        let Heard { room, failed_scorers, .. } = &self.0.heard;
+        let RunState { room, failed_scorers, .. } = &self.0.state;
         let is_broken = failed_scorers.lock().unwrap().iter().any(|name| problem.contains(name));
         let is_capped = rollouts == u64::MAX || room.get().is_some_and(|room| *room < rollouts);
         match (self.resumption(), is_capped) {

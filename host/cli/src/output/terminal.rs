@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use skillwhet_core::text::{printable, printable_json};
 
-use super::events::Heard;
+use super::events::RunState;
 use crate::{exit::Exit, hints};
 
 /// Different warnings past this many are dropped; an outage can word each one anew.
@@ -26,13 +26,13 @@ pub(super) struct Shared {
     json: bool,
     pub bar: Mutex<ProgressBar>,
     warned: Mutex<HashSet<String>>,
-    pub heard: Heard,
+    pub state: RunState,
 }
 
 impl Terminal {
     pub fn new(json: bool) -> Self {
         let bar = Mutex::new(ProgressBar::hidden());
-        Self(Arc::new(Shared { json, bar, warned: Mutex::default(), heard: Heard::default() }))
+        Self(Arc::new(Shared { json, bar, warned: Mutex::default(), state: RunState::default() }))
     }
 
     /// Prints the command's result, in the form that the user asked for.

@@ -1,9 +1,7 @@
 //! What a run may reach. A run folder can arrive with a download, so this is kept outside it, in
 //! the user's own state folder, and is found again only for a run that this user began.
 
-mod grants;
 pub mod hidden;
-mod memory;
 mod route;
 
 use std::env;
@@ -13,9 +11,9 @@ use skillwhet_core::{Digest, Skill};
 use skillwhet_models::Header;
 use url::Url;
 
-pub use self::{grants::Grants, route::Route};
+pub use self::route::Route;
 use crate::{
-    ModelOptions, Result, Roles,
+    Grants, ModelOptions, Result, Roles, memory,
     plan::{Models, Plan},
 };
 

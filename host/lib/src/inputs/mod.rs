@@ -15,6 +15,7 @@ use skillwhet_suites::pack;
 use crate::{Result, error::invalid, home};
 
 /// A skill and its suite, and where they came from.
+#[derive(Clone)]
 pub struct Inputs {
     pub(crate) skill: Skill,
     pub(crate) suite: Suite,

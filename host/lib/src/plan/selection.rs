@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use skillwhet_core::{Split, Suite, Task};
+use skillwhet_core::{Split, Suite, Task, text::one_line};
 
 use crate::{Error, Result, error::invalid};
 
@@ -21,6 +21,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Whether this may be one of `splits`.
+    pub fn is_split(name: &str) -> bool {
+        name == "all" || Split::ALL.iter().any(|split| split.name() == name)
+    }
+
     /// The tasks of all splits.
     pub fn every_task() -> Self {
         Self { splits: vec!["all".into()], ..Self::default() }
@@ -38,6 +43,12 @@ impl Selection {
 
     /// The suite's tasks that pass. A filter that none passes is an error.
     pub fn tasks(&self, suite: &Suite) -> Result<Vec<Arc<Task>>> {
+        if let Some(name) = self.splits.iter().find(|name| !Self::is_split(name)) {
+            return Err(invalid!(
+                "there is no split `{}`; write train, val, test or all",
+                one_line(name, 80)
+            ));
+        }
         let is_chosen = |split: Split| match self.splits.is_empty() {
             true => split != Split::Test,
             false => self.splits.iter().any(|name| name == split.name() || name == "all"),

@@ -1,6 +1,6 @@
 //! What each kind of run does.
 
-use std::path::PathBuf;
+use std::{ops::RangeInclusive, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use skillwhet_core::{Digest, Metric, Suite};
@@ -10,6 +10,7 @@ use skillwhet_train::{
 };
 
 use super::Selection;
+use crate::{Result, error::invalid};
 
 /// The kind of a run, with the settings of that kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +27,42 @@ pub enum Work {
 }
 
 impl Work {
+    /// Refuses a figure that a caller or an edited `run.json` has put out of its range.
+    pub(crate) fn check(&self) -> Result<()> {
+        const SHARE: RangeInclusive<f64> = 0.0..=1.0;
+        const RISK: RangeInclusive<f64> = 1e-6..=0.5;
+        const COUNT: RangeInclusive<f64> = 1.0..=1000.0;
+        let figures = match self {
+            Work::Train(TrainWork { settings: Settings { gate, editor, .. }, .. }) => vec![
+                ("gate.risk", gate.risk, RISK),
+                ("gate.min_gain", gate.min_gain, SHARE),
+                ("gate.repeats", gate.repeats.into(), COUNT),
+                ("editor.receipts", editor.receipts as f64, COUNT),
+                ("editor.limits.max_edits", editor.limits.max_edits.into(), COUNT),
+            ],
+            Work::Eval(work) => vec![
+                ("repeats", work.repeats.into(), COUNT),
+                ("min_score", work.min_score.unwrap_or(0.0), SHARE),
+            ],
+            Work::Compare(work) => {
+                vec![("repeats", work.repeats.into(), COUNT), ("risk", work.risk, RISK)]
+            }
+            Work::Ablate(work) => vec![
+                ("passes", work.passes.into(), COUNT),
+                ("risk", work.risk, RISK),
+                ("shorten", work.shorten.unwrap_or(0.0), SHARE),
+            ],
+        };
+        match figures.into_iter().find(|(_, value, range)| !range.contains(value)) {
+            Some((name, value, range)) => Err(invalid!(
+                "the run's `{name}` is {value}; make it from {} to {}",
+                range.start(),
+                range.end()
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// The suite, with a val split if the work needs one and the suite has none.
     pub(crate) fn split(&self, suite: Suite) -> Suite {
         let holds_out = match self {
@@ -68,14 +105,16 @@ impl Default for EvalWork {
     }
 }
 
-/// The settings of a comparison. [`Run::compare`](crate::Run::compare) fills in the other side.
+/// The settings of a comparison.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CompareWork {
     /// The other side, as the user wrote it.
     pub against: String,
     /// The journal's tree for the other skill.
+    #[doc(hidden)]
     pub other: Digest,
     /// The eval whose rollouts stand for the other skill.
+    #[doc(hidden)]
     pub eval: Option<PathBuf>,
     /// The tasks to compare on.
     pub selection: Selection,
@@ -121,4 +160,17 @@ pub struct AblateWork {
     /// The chance of passing a shorter skill that loses more than that.
     #[serde(default = "default_risk")]
     pub risk: f64,
+}
+
+impl Default for AblateWork {
+    fn default() -> Self {
+        Self {
+            by: Granularity::Line,
+            selection: Selection::default(),
+            passes: 1,
+            metric: Metric::Mixed,
+            shorten: None,
+            risk: default_risk(),
+        }
+    }
 }

@@ -110,6 +110,7 @@ impl Run {
         options: RunOptions,
         work: Work,
     ) -> Result<Self> {
+        work.check()?;
         let Inputs { mut skill, suite, skill_path, suite_path, .. } = inputs;
         let mut split = work.split(suite.clone());
         let answers = Answers::new(&split, &suite_path, &skill_path);
@@ -175,6 +176,7 @@ impl Run {
     pub fn resume(host: &Host, path: &Path, mut options: RunOptions) -> Result<Self> {
         let run = RunFolder::take(path)?;
         let (mut plan, skill): (Plan, _) = (run.settings()?, run.seed()?);
+        plan.work.check()?;
         let permissions = Permissions::remembered(&plan, &skill);
         if plan.models.target_edits() {
             options.models = options.models.with_default_editor();

@@ -46,7 +46,7 @@ pub struct EvalSummary {
     pub min_score: Option<f64>,
     /// What every summary says.
     #[serde(flatten)]
-    pub about: About,
+    pub info: RunInfo,
 }
 
 /// One skill against another.
@@ -61,7 +61,7 @@ pub struct CompareSummary {
     pub diff: String,
     /// What every summary says.
     #[serde(flatten)]
-    pub about: About,
+    pub info: RunInfo,
 }
 
 /// What each part of a skill is worth.
@@ -72,7 +72,7 @@ pub struct AblationSummary {
     pub ablation: Ablation,
     /// What every summary says.
     #[serde(flatten)]
-    pub about: About,
+    pub info: RunInfo,
     /// Where the skill came from.
     #[serde(skip)]
     pub skill: PathBuf,
@@ -86,11 +86,11 @@ pub struct AblationSummary {
 
 /// What the result of any run says of the run.
 #[derive(Serialize)]
-pub struct About {
+pub struct RunInfo {
     /// Whether the target was simulated.
     pub simulated: bool,
     /// What it has cost.
-    pub spend: Spent,
+    pub spend: SpendTotals,
     /// Its folder.
     pub run: PathBuf,
 }
@@ -103,7 +103,7 @@ pub struct Unfinished {
     /// Which cap it was.
     pub stopped: String,
     /// What it has cost.
-    pub spend: Spent,
+    pub spend: SpendTotals,
     /// Its folder.
     pub run: PathBuf,
     /// How to go on.
@@ -119,7 +119,7 @@ pub struct Pending {
     /// Whether a process is at work on it.
     pub state: State,
     /// What it has cost.
-    pub spend: Spent,
+    pub spend: SpendTotals,
     /// Whether it is an evaluation.
     #[serde(skip)]
     pub is_eval: bool,
@@ -139,7 +139,7 @@ pub enum State {
 
 /// A spend with its totals.
 #[derive(Serialize)]
-pub struct Spent {
+pub struct SpendTotals {
     /// Of every kind.
     pub calls: u64,
     /// In US dollars, if that of every call is known.
@@ -160,19 +160,19 @@ impl StoredRun {
             Work::Compare(work) => match self.result()? {
                 Some(contrast) => {
                     let diff = self.skill(work.other)?.diff(&self.folder().seed()?);
-                    let (against, about) = (work.against.clone(), self.about()?);
+                    let (against, info) = (work.against.clone(), self.info()?);
                     Some(Summary::Comparison(
-                        CompareSummary { contrast, against, diff, about }.into(),
+                        CompareSummary { contrast, against, diff, info }.into(),
                     ))
                 }
                 None => None,
             },
             Work::Ablate(work) => {
-                let (about, skill, shorten) =
-                    (self.about()?, nearby(&self.plan.skill_path), work.shorten.is_some());
+                let (info, skill, shorten) =
+                    (self.info()?, nearby(&self.plan.skill_path), work.shorten.is_some());
                 let adoption = self.adoption(Version::Best);
                 let summary =
-                    |ablation| AblationSummary { ablation, about, skill, adoption, shorten };
+                    |ablation| AblationSummary { ablation, info, skill, adoption, shorten };
                 self.result()?.map(|it| Summary::Ablation(summary(it).into()))
             }
         };
@@ -184,30 +184,30 @@ impl StoredRun {
         evaluation: Evaluation,
         min_score: Option<f64>,
     ) -> Result<Summary> {
-        Ok(Summary::Evaluation(EvalSummary { evaluation, min_score, about: self.about()? }.into()))
+        Ok(Summary::Evaluation(EvalSummary { evaluation, min_score, info: self.info()? }.into()))
     }
 
     pub(crate) fn unfinished(&self, stop: &Stop) -> Result<Summary> {
-        let About { spend, run, .. } = self.about()?;
+        let RunInfo { spend, run, .. } = self.info()?;
         let (stopped, resumption) = (stop.to_string(), self.resumption()?);
         Ok(Summary::Unfinished(Unfinished { verdict: (), stopped, spend, run, resumption }.into()))
     }
 
     fn pending(&self) -> Result<Summary> {
-        let About { spend, run, .. } = self.about()?;
+        let RunInfo { spend, run, .. } = self.info()?;
         let state = if self.is_running() { State::Running } else { State::Stopped };
         let is_eval = matches!(self.plan.work, Work::Eval(_));
         Ok(Summary::Pending(Pending { run, state, spend, is_eval }.into()))
     }
 
-    fn about(&self) -> Result<About> {
+    fn info(&self) -> Result<RunInfo> {
         let (simulated, run) = (self.plan.models.is_simulated(), self.folder().path().into());
-        Ok(About { simulated, spend: self.spent()?, run })
+        Ok(RunInfo { simulated, spend: self.spent()?, run })
     }
 
-    fn spent(&self) -> Result<Spent> {
+    fn spent(&self) -> Result<SpendTotals> {
         let spend = self.folder().journal().spend()?;
-        Ok(Spent { calls: spend.calls(), cost: spend.cost(), spend })
+        Ok(SpendTotals { calls: spend.calls(), cost: spend.cost(), spend })
     }
 }
 

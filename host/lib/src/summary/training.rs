@@ -6,7 +6,7 @@ use serde::Serialize;
 use skillwhet_store::branch_holds;
 use skillwhet_train::history::{Comparison, FinishReason, Gate, Observation};
 
-use super::{Spent, State, StepRow, nearby};
+use super::{SpendTotals, State, StepRow, nearby};
 use crate::{Adoption, Result, Resumption, StoredRun, Version, plan::TrainWork};
 
 /// A training run, finished or not.
@@ -41,7 +41,7 @@ pub struct TrainingSummary {
     /// Each request to the editor.
     pub steps: Vec<StepRow>,
     /// What it has cost.
-    pub spend: Spent,
+    pub spend: SpendTotals,
     /// Whether the branch holds the commit of the best skill.
     #[serde(skip)]
     pub is_on_branch: bool,

@@ -66,7 +66,7 @@ pub async fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
     };
     conclude_after(outcome, terminal, |summary| match (&junit, summary) {
         (Some(path), Summary::Evaluation(summary)) => {
-            skillwhet_report::junit::write(path, summary, &StoredRun::open(&summary.about.run)?)
+            skillwhet_report::junit::write(path, summary, &StoredRun::open(&summary.info.run)?)
         }
         _ => Ok(()),
     })

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use skillwhet_confine::{Mount, Variable};
 use skillwhet_core::Suite;
 
-use super::memory;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// What agents and a suite's commands may do. By default they are confined, and no command runs.
 #[derive(Clone, Default, Serialize, Deserialize)]
