@@ -163,7 +163,7 @@ fn fault(call: &Call, dice: &Dice, loses_calls: bool) -> (&'static str, Delivery
         }
         _ => {
             // A reply that breaks off after its head is billed.
-            let sent = 1 + dice.below(if loses_calls { 99 } else { 20 }) as usize;
+            let sent = 1 + dice.below(if loses_calls { 99 } else { 4 }) as usize;
             ("connection dropped within the reply", Delivery::Cut(answer(call), sent))
         }
     }

@@ -3,7 +3,7 @@
 use std::{
     fmt,
     io::{Read, Seek},
-    os::unix::process::ExitStatusExt,
+    os::unix::process::{CommandExt, ExitStatusExt},
     path::PathBuf,
     process::{Child, ExitStatus},
     thread::sleep,
@@ -117,7 +117,8 @@ impl<'a> User<'a> {
         let mut command = self.project.command(&format!("{words} --json"));
         command.env("OPENAI_API_KEY", Model::key(number));
         command.stdout(outputs[0].try_clone().unwrap()).stderr(outputs[1].try_clone().unwrap());
-        let mut child = command.spawn().unwrap();
+        // The kernel hangs up on a stopped process whose group has lost its parent, as ours may.
+        let mut child = command.process_group(0).spawn().unwrap();
         match blow {
             Some(Blow::Kill(moment, delay)) => {
                 self.wait_for(moment, &mut child);
