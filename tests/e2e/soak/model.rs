@@ -41,7 +41,8 @@ struct Ledger {
     /// By sitting.
     calls: HashMap<usize, usize>,
     refusals: HashMap<usize, (usize, Refusal)>,
-    down_since: Option<Instant>,
+    /// By sitting.
+    down_since: HashMap<usize, Instant>,
     fired: Fired,
     /// By request.
     faults: HashMap<Digest, usize>,
@@ -121,7 +122,7 @@ impl Ledger {
             Some(Refusal::Quota) => return error(429, "You exceeded your current quota"),
             Some(Refusal::Outage(model)) if call.model() == model => return error(503, "Down"),
             Some(Refusal::OutageFor(length)) => {
-                if self.down_since.get_or_insert_with(Instant::now).elapsed() < length {
+                if self.down_since.entry(sitting).or_insert_with(Instant::now).elapsed() < length {
                     return error(503, "Down");
                 }
                 self.fired.add("outage that ends");

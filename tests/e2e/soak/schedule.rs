@@ -125,13 +125,15 @@ impl Schedule {
             _ => Blow::Kill(Moment::Calls(calls()), micros(3000)),
         };
         let mut blows: Vec<_> = [first].into_iter().chain((0..4).map(later)).collect();
+        // Each of these comes twice, since a resume that finds no run yet makes no call.
         // Few, and none among the first seeds, since it takes the retries many seconds to give up.
-        let outage = Refusal::Outage(dice.pick(&["editor", "target"]));
-        if self.seed % 8 == 5 {
-            blows.insert(1, Blow::Refuse(1 + dice.below(10) as usize, outage));
+        let outage = Refusal::Outage(["editor", "target"][self.seed as usize / 4 % 2]);
+        if self.seed % 4 == 1 && self.seed > 3 {
+            blows.splice(1..1, [Blow::Refuse(1 + dice.below(10) as usize, outage); 2]);
         }
         if self.loses_calls {
-            let blow = match dice.below(4) {
+            // In turn, so that a hundred seeds have enough of each.
+            let blow = match self.seed / 3 % 4 {
                 0 => Blow::Suspend(Moment::Calls(calls())),
                 1 => Blow::Refuse(calls(), Refusal::Hang),
                 2 => Blow::Refuse(calls(), Refusal::HangOnce),
@@ -140,7 +142,7 @@ impl Schedule {
                     Refusal::OutageFor(Duration::from_secs(9 + dice.below(8))),
                 ),
             };
-            blows.insert(1 + dice.below(2) as usize, blow);
+            blows.splice(1..1, [blow; 2]);
         }
         blows
     }

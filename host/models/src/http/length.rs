@@ -1,24 +1,31 @@
 //! Noticing that a server dropped part of a prompt, which only its count of tokens shows.
 
+use std::{collections::HashMap, sync::Mutex};
+
 /// No model's context is shorter, so a lower count is a placeholder.
 const SHORTEST_CONTEXT: u64 = 500;
 
-/// Whether a server that counted this many tokens cannot have read all of `texts`.
-pub fn is_cut(texts: [&str; 2], counted: u64) -> bool {
-    is_long(texts, counted) && counted * 5 < 4 * texts.into_iter().map(fewest_tokens).sum::<u64>()
-}
+/// The size in bytes of the first prompt for each count that may be a full context.
+#[derive(Default)]
+pub struct Counts(Mutex<HashMap<u64, usize>>);
 
-/// A prompt that is cut to fit fills the context, or half of it, however little it lost.
-pub fn fills_a_context(texts: [&str; 2], counted: u64) -> bool {
-    is_long(texts, counted)
-        && counted >= 2047
-        && (counted - 4..=counted + 1).any(u64::is_power_of_two)
-}
-
-/// Few tokens hold less than two bytes, so most prompts need no reading.
-fn is_long(texts: [&str; 2], counted: u64) -> bool {
-    counted >= SHORTEST_CONTEXT
-        && texts.iter().map(|text| text.len() as u64).sum::<u64>() >= 2 * counted
+impl Counts {
+    /// Whether a server that counted this many tokens cannot have read all of `texts`.
+    pub fn show_a_cut(&self, texts: [&str; 2], counted: u64) -> bool {
+        let bytes: usize = texts.map(str::len).iter().sum();
+        // Few tokens hold less than two bytes, so most prompts need no reading.
+        if counted < SHORTEST_CONTEXT || (bytes as u64) < 2 * counted {
+            return false;
+        }
+        let fewest: u64 = texts.into_iter().map(fewest_tokens).sum();
+        // A prompt that is cut to fit fills the context, or half of it, however little it lost.
+        if counted < 2047 || !(counted - 4..=counted + 1).any(u64::is_power_of_two) {
+            return counted * 5 < fewest * 4;
+        }
+        // A whole prompt may have such a count by chance, but not two of unlike sizes.
+        let first = *self.0.lock().unwrap().entry(counted).or_insert(bytes);
+        counted * 21 < fewest * 20 || bytes.abs_diff(first) * 10 > first
+    }
 }
 
 /// Tokenizers split at the edges of words, so each takes a token at least.
@@ -35,12 +42,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_full_context_is_believed_until_an_unlike_prompt_has_the_same_count() {
+        let counts = Counts::default();
+        let cut = |letters| counts.show_a_cut([&"語".repeat(letters), ""], 4096);
+        assert_eq!([6000, 6100, 9000].map(cut), [false, false, true]);
+    }
+
+    #[test]
     fn a_count_is_believed_unless_it_cannot_be_true() {
         // Common tokenizers make 7 tokens of this line.
         let prose = "Keep each answer short and plain.\n".repeat(700);
-        let cut = |text: &str, counted| is_cut([text, "Hi"], counted);
-        assert!(cut(&prose, 2050) && fills_a_context([&prose, ""], 4096));
-        assert!(!fills_a_context([&prose, ""], 4200) && !fills_a_context(["Hi", ""], 4096));
+        let cut = |text: &str, counted| Counts::default().show_a_cut([text, "Hi"], counted);
+        assert!(cut(&prose, 2050) && cut(&prose, 4096));
         assert!(!cut(&prose, 4900) && !cut(&prose, 10));
         assert!(!cut(&format!("a{}b{}", " ".repeat(50_000), "-".repeat(50_000)), 1200));
     }

@@ -11,7 +11,7 @@ mod prompt;
 mod properties;
 mod protocol;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
@@ -51,8 +51,7 @@ pub struct HttpModel {
     /// How many values of the field that [`Self::own_field`] gives the server has refused.
     refusals: AtomicUsize,
     has_answered: AtomicBool,
-    /// The most tokens that the server has counted in a prompt. Its context holds at least those.
-    longest_prompt: AtomicU64,
+    counts: length::Counts,
 }
 
 impl HttpModel {
@@ -78,7 +77,7 @@ impl HttpModel {
             offer,
             refusals: 0.into(),
             has_answered: false.into(),
-            longest_prompt: 0.into(),
+            counts: length::Counts::default(),
         })
     }
 
@@ -150,11 +149,8 @@ impl HttpModel {
         progress.state().model =
             body["model"].as_str().filter(|it| !it.is_empty()).map(String::from);
         let (text, ending, uses) = read(self.protocol, &body, usage)?;
-        let (texts, tokens) = ([&*prompt.system, &prompt.user], usage.input_tokens);
-        let is_longest = self.longest_prompt.fetch_max(tokens, Relaxed) <= tokens;
-        let is_sure = length::is_cut(texts, tokens);
-        if is_sure || (is_longest && length::fills_a_context(texts, tokens)) {
-            return Err(Fault::PromptCut { tokens, is_sure });
+        if self.counts.show_a_cut([&prompt.system, &prompt.user], usage.input_tokens) {
+            return Err(Fault::PromptCut(usage.input_tokens));
         }
         Ok((Reply { text, ending, usage }, uses))
     }

@@ -25,7 +25,7 @@ pub enum Fault {
     /// A content filter or the model's safeguards withheld the answer.
     Filtered,
     /// The server counted only this many tokens of a longer prompt.
-    PromptCut { tokens: u64, is_sure: bool },
+    PromptCut(u64),
     /// The reply passed this limit.
     TooLong(String),
 }
@@ -96,14 +96,10 @@ impl Fault {
                 "a content filter or a refusal at {endpoint} withheld the answer; reword the task, \
                  or use another model"
             )),
-            Fault::PromptCut { tokens, is_sure } => {
-                let message = format!(
-                    "{endpoint} read only {tokens} tokens of the prompt, and dropped the rest; give the \
+            Fault::PromptCut(tokens) => CallError::Unservable(format!(
+                "{endpoint} read only {tokens} tokens of the prompt, and dropped the rest; give the \
                  model a longer context (on Ollama, set OLLAMA_CONTEXT_LENGTH), or shorten the skill"
-                );
-                // A longer prompt may soon show that the count was chance.
-                if is_sure { CallError::Unservable(message) } else { transient(message) }
-            }
+            )),
             Fault::TooLong(limit) => CallError::Unservable(format!(
                 "{endpoint} replied with more than {limit}, which is the limit; shorten the answer with \
                  {parameter} max_tokens=N"
